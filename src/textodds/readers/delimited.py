@@ -1,0 +1,183 @@
+"""CSV, TSV and their relatives."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+import pyarrow as pa
+from pyarrow import csv
+
+from textodds.errors import InputError
+from textodds.readers import header, names
+from textodds.readers.decoding import TextFile
+from textodds.readers.dialect import NO_DELIMITER, Dialect
+from textodds.readers.streams import PathLike, Stream
+from textodds.readers.table import SAMPLE_ROWS, Block, Hints, Table
+
+SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
+_DELIMITERS = "\t;,|"  # In order of preference: prose is full of commas, and `|` also joins labels.
+_SPELLED_OUT = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+_SEP_LINE = re.compile(rb'"?sep=([\t -~])"?[,;\t]*(?:\r\n|\r|\n)', re.IGNORECASE)
+
+
+def read_table(path: PathLike) -> list[list[str]]:
+    """The rows of a small side table, header and all, without empty rows or stray spaces."""
+    from textodds.readers import workbooks
+
+    stream = Stream(path)
+    if workbooks.is_workbook(stream):
+        rows = workbooks.read_sheet(stream, Hints(labelled=True), [])
+    else:
+        file = TextFile(stream, None, [])
+        dialect, start = _find_dialect(file, Hints(labelled=True))
+        blocks = dialect.blocks(file.name, _chunks_from(file, start))
+        rows = [record.cells for dialect, _, block in blocks for record in dialect.records(block)]
+    rows = [[names.tidy(cell) for cell in row[: header.used_width(row)]] for row in rows if header.used_width(row)]
+    titles = next((index for index, row in enumerate(rows) if len(row) > 1), 0)
+    return rows[titles:]
+
+
+def open_delimited(file: TextFile, hints: Hints) -> Table | None:
+    """The file as a table, or None if it is better taken as plain lines."""
+    dialect, start = _find_dialect(file, hints)
+    head = file.head[start:]
+    records = list(islice((dialect.settled(head) if b'"' in head else dialect).records(head), SAMPLE_ROWS))
+    rows = [record.cells for record in records]
+    at = header.find_header(rows, hints)
+    is_declared = start or hints.labelled or hints.delimiter or hints.columns or file.stream.suffix in SUFFIXES
+    if not is_declared and not _is_plainly_a_table(rows, at, dialect, hints):
+        return None
+    header.note_layout(file.name, rows, at, file.notes)
+    if at is None:
+        columns = [""] * max(header.usual_width(rows), _usual_length(rows) if dialect.delimiter != "," else 0)
+        columns = columns[: max(map(header.used_width, rows), default=1) or 1]
+    else:
+        columns = [names.tidy(cell) for cell in rows[at][: max(header.used_width(rows[at]), header.usual_width(rows))]]
+        start = start + records[at + 1].start if at + 1 < len(records) else len(file.head)
+        rows = rows[at + 1 :]
+    sample = [(row + [""] * len(columns))[: len(columns)] for row in rows]
+    blocks = partial(_blocks, file, dialect, start, len(columns), at is not None)
+    return Table(file.name, columns, sample, blocks, decimal_comma=dialect.delimiter == ";")
+
+
+def _usual_length(rows: list[list[str]]) -> int:
+    lengths = Counter(len(row) for row in rows if header.used_width(row))
+    return max(lengths, key=lambda length: (lengths[length], length), default=1)
+
+
+def _regularity(rows: list[list[str]]) -> float:
+    """The share of rows that have the usual number of cells, or 0 where that number is one."""
+    lengths = [len(row) for row in rows if header.used_width(row)]
+    usual = _usual_length(rows)
+    return lengths.count(usual) / len(lengths) if usual > 1 else 0
+
+
+def _is_plainly_a_table(rows: list[list[str]], at: int | None, dialect: Dialect, hints: Hints) -> bool:
+    """Whether lines that could each be a text are the rows of a table. A wrong yes would lose the first of them."""
+    if dialect.delimiter == NO_DELIMITER:
+        return (
+            at == 0
+            and len(rows) > 1
+            and names.fold(rows[0][0]) in {*names.TEXT[0], names.fold(hints.prefer_text or "text")}
+        )
+    if at is not None and header.familiarity(rows[at], hints) >= header.CERTAIN:
+        return at == 0 or _regularity(rows[at:]) > 0.9
+    if at == 0 and header.familiarity(rows[0], hints) and not dialect.padded and len(rows) > 1:
+        return _usual_length(rows[1:]) == len(rows[0]) and not any(cell.startswith(" ") for cell in rows[0])
+    return dialect.delimiter == "\t" and len(rows) > 2 and _regularity(rows) == 1 and all(row[0] for row in rows)
+
+
+def _find_dialect(file: TextFile, hints: Hints) -> tuple[Dialect, int]:
+    """The dialect, and the length of the `sep=;` line that declares it, if there is one."""
+    declared = _SEP_LINE.match(file.head)
+    start = declared.end() if declared else 0
+    delimiters = declared[1].decode() if declared else _DELIMITERS
+    if hints.delimiter is not None:
+        delimiters = _SPELLED_OUT.get(hints.delimiter.lower(), hints.delimiter)
+        if len(delimiters) != 1 or not delimiters.isascii() or delimiters in '"\r\n\0':
+            raise InputError(f'--delimiter takes one ASCII character or "tab", not "{hints.delimiter}".')
+    best, best_score = Dialect(NO_DELIMITER), (False, 0.0)
+    head = file.head[start:]
+    for delimiter in delimiters:
+        if len(delimiters) > 1 and delimiter.encode() not in head:
+            continue
+        records = list(islice(Dialect(delimiter).records(head), 60))
+        rows = [record.cells for record in records]
+        full = [record for record in records if header.used_width(record.cells) > 1]
+        padded = delimiter != " " and bool(full) and all(cell.startswith(" ") for cell in full[0].cells[1:])
+        padded = padded and all(f"{delimiter} ".encode() in head[record.start :][: 2**16] for record in full[:5])
+        dialect = Dialect(delimiter, padded=padded)
+        if padded:
+            rows = [record.cells for record in islice(dialect.records(head), 60)]
+        at = header.find_header(rows, hints)
+        familiarity = header.familiarity(rows[at], hints) if at is not None and len(rows[at]) > 1 else 0
+        score = (familiarity >= header.CERTAIN or (familiarity > 0 and at == 0), _regularity(rows))
+        first = next((row for row in rows if header.used_width(row)), [""])
+        one_column = len(first) == 1 and header.familiarity(first, hints) > 0 and not hints.labelled
+        is_prose = not hints.labelled and delimiter != "\t" and (padded or score[1] < 0.8)
+        if len(delimiters) == 1 or (score > best_score and (score[0] or not (one_column or is_prose))):
+            best, best_score = dialect, score
+    return best, start
+
+
+def _chunks_from(file: TextFile, start: int) -> Iterator[tuple[int, bytes]]:
+    for line, chunk in file.chunks():
+        if start < len(chunk):
+            yield line + len(chunk[:start].splitlines()), chunk[start:]
+        start = 0
+
+
+def _blocks(
+    file: TextFile, dialect: Dialect, start: int, width: int, has_header: bool, wanted: list[int]
+) -> Iterator[Block]:
+    for settled, line, block in dialect.blocks(file.name, _chunks_from(file, start)):
+        table = None if settled.padded else _parse(block, settled, width, wanted)
+        if table is None:
+            regular = _regularise(
+                file.name, block, settled, line, width, "the header has" if has_header else "others have"
+            )
+            table = _parse(regular, Dialect(","), width, wanted)
+            assert table is not None
+        arrays = [table[str(position)].chunk(0) for position in wanted]
+        yield Block(arrays, partial(_lines, block, settled, line))
+
+
+def _parse(block: bytes, dialect: Dialect, width: int, wanted: list[int]) -> pa.Table | None:
+    """Every cell as the text that was typed, or None if some row is not `width` cells wide."""
+    columns = {str(position): pa.string() for position in wanted}
+    try:
+        return csv.read_csv(
+            pa.BufferReader(block),
+            csv.ReadOptions(column_names=[*map(str, range(width))], block_size=len(block) + 1, use_threads=False),
+            csv.ParseOptions(
+                delimiter=dialect.delimiter,
+                quote_char='"' if dialect.quoting else False,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+            ),
+            csv.ConvertOptions(column_types=columns, include_columns=list(columns), check_utf8=False),
+        ).combine_chunks()
+    except pa.ArrowInvalid:
+        return None
+
+
+def _regularise(name: str, block: bytes, dialect: Dialect, line: int, width: int, standard: str) -> bytes:
+    """The block as plain CSV, where its rows differ only by empty cells at their ends."""
+    rows = []
+    for record in dialect.records(block, line):
+        cells = record.cells
+        used = header.used_width(cells)
+        if used > width or (used and len(cells) < width):
+            count = used if used > width else len(cells)
+            raise InputError(
+                f"{name}, line {record.line} has {count} field{'s' * (count > 1)} where {standard} {width}. Put quotes "
+                f"around a text that holds {dialect.delimiter!r} or a line break, or give --delimiter."
+            )
+        rows.append('","'.join(cell.replace('"', '""') for cell in (cells[:width] if used else [""] * width)))
+    return "".join(f'"{row}"\n' for row in rows).encode()
+
+
+def _lines(block: bytes, dialect: Dialect, line: int) -> list[int]:
+    return [record.line for record in dialect.records(block, line)]

@@ -1,0 +1,37 @@
+"""Telling formats apart: by content first, since files are often misnamed and pipes have no name."""
+
+import re
+
+from textodds.errors import InputError
+from textodds.readers import delimited, json_records, lines, workbooks
+from textodds.readers.decoding import TextFile
+from textodds.readers.streams import Stream
+from textodds.readers.table import Hints, Table
+
+_UNREADABLE = {
+    rb"(?s).{257}ustar(\0|  \0)": "a tar archive. Unpack it and give the folder or the files",
+    rb"%PDF-\d": "a PDF. Save its rows as CSV",
+    rb"ARROW1\0": "an Arrow (Feather) file. Save it as Parquet",
+    rb"SQLite format 3\0": "a database. Export the table as CSV",
+    rb"version https://git-lfs": "a Git LFS pointer, not the data. Run `git lfs pull`",
+}
+
+
+def open_table(stream: Stream, hints: Hints, notes: list[str]) -> Table:
+    if re.match(rb"PAR1[\0-\x1f]", stream.head) or stream.suffix == ".parquet":
+        from textodds.readers.parquet import open_parquet
+
+        return open_parquet(stream)
+    if workbooks.is_workbook(stream):
+        return workbooks.open_workbook(stream, hints, notes)
+    for opening, what in _UNREADABLE.items():
+        if re.match(opening, stream.head):
+            raise InputError(f"{stream.name} is {what}.")
+    file = TextFile(stream, hints.encoding, notes)
+    if file.head.strip() and hints.delimiter is None:
+        if json_records.is_json(file):
+            return json_records.open_json(file)
+        if lines.has_marks(file):
+            return lines.open_lines(file, marked=True)
+    table = delimited.open_delimited(file, hints) if file.head.strip() else None
+    return table or lines.open_lines(file, marked=False)
