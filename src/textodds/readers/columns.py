@@ -7,9 +7,8 @@ from typing import Any
 
 from textodds.errors import InputError
 from textodds.readers import names
-from textodds.readers.header import is_number
 from textodds.readers.labels import as_flag
-from textodds.readers.table import Table
+from textodds.readers.table import SAMPLE_ROWS, Table
 
 Column = str | int
 
@@ -147,15 +146,23 @@ def _find_text(table: Table, free: list[int], request: Request, label: list[int]
 
 def _find_labels(table: Table, free: list[int]) -> list[int]:
     named = _named(table, free, names.LABEL)
-    free = [position for position in free if not names.is_id(table.columns[position]) and _values(table, position)]
-    flags = [position for position in free if all(as_flag(value) is not None for value in _values(table, position))]
-    if len(named) > 1 and not set(named) <= set(flags):
-        raise _undecided(table, named, "label")
     if len(named) == 1:
         return named
-    repeating = [position for position in free if _repeats(_values(table, position))]
-    candidates = repeating or [position for position in free if not _counts_rows(_values(table, position))]
-    if len(flags) > 1 and set(candidates) <= set(flags) and all(table.columns[position] for position in flags):
+    # Where there are more rows than were sampled, a column that is so far constant or empty may yet vary: rows are
+    # often sorted by label, and some tags are rare.
+    may_vary = len(table.sample) > SAMPLE_ROWS // 2
+    values = {position: _values(table, position) for position in free if not names.is_id(table.columns[position])}
+    values = {position: found for position, found in values.items() if found or (may_vary and table.columns[position])}
+    flags = [position for position, found in values.items() if _are_flags(found)]
+    if named and not set(named) <= set(flags):
+        raise _undecided(table, named, "label")
+    repeating = [position for position, found in values.items() if _repeats(found, may_vary)]
+    candidates = repeating or [position for position, found in values.items() if not _counts_rows(found)]
+    if (
+        sum(bool(values[position]) for position in flags) > 1
+        and set(repeating) <= set(flags)
+        and all(table.columns[position] for position in flags)
+    ):
         return flags
     if len(candidates) > 1:
         raise _undecided(table, candidates, "label", ", or repeat --label for several 0/1 columns" * (len(flags) > 1))
@@ -167,11 +174,16 @@ def _find_labels(table: Table, free: list[int]) -> list[int]:
     return candidates
 
 
-def _repeats(values: list[Any]) -> bool:
-    """Whether the values come again as labels do, without being all the same."""
-    return 1 < len(set(map(str, values))) <= 0.8 * len(values)
+def _are_flags(values: list[Any]) -> bool:
+    """Whether the values are 0 or 1. A few that are not are slips, to be reported by line and not passed over."""
+    return sum(as_flag(value) is None for value in values) <= len(values) / 10
+
+
+def _repeats(values: list[Any], may_vary: bool) -> bool:
+    """Whether the values come again, as labels do."""
+    return (1 if may_vary else 2) <= len(set(map(str, values))) <= 0.8 * len(values)
 
 
 def _counts_rows(values: list[Any]) -> bool:
-    numbers = [int(value) for value in map(str, values) if is_number(value) and value.isdecimal() and len(value) < 19]
+    numbers = [int(value) for value in map(str, values) if value.isdecimal() and len(value) < 19]
     return len(values) > 2 and bool(numbers) and numbers == list(range(numbers[0], numbers[0] + len(values)))

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
+from operator import itemgetter
 
 import pyarrow as pa
 from pyarrow import csv
@@ -19,6 +20,8 @@ from textodds.readers.table import SAMPLE_ROWS, Block, Hints, Table
 SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
 _DELIMITERS = "\t;,|"  # In order of preference: prose is full of commas, and `|` also joins labels.
 _SPELLED_OUT = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+_TRIAL_ROWS = 60
+_UNFIT = (False, 0.0)
 _SEP_LINE = re.compile(rb'"?sep=([\t -~])"?[,;\t]*(?:\r\n|\r|\n)', re.IGNORECASE)
 
 
@@ -46,13 +49,14 @@ def open_delimited(file: TextFile, hints: Hints) -> Table | None:
     records = list(islice((dialect.settled(head) if b'"' in head else dialect).records(head), SAMPLE_ROWS))
     rows = [record.cells for record in records]
     at = header.find_header(rows, hints)
-    is_declared = start or hints.labelled or hints.delimiter or hints.columns or file.stream.suffix in SUFFIXES
+    by_number = any(str(column).isdecimal() for column in hints.columns)
+    is_declared = start or by_number or hints.labelled or hints.delimiter or file.stream.suffix in SUFFIXES
     if not is_declared and not _is_plainly_a_table(rows, at, dialect, hints):
         return None
     header.note_layout(file.name, rows, at, file.notes)
     if at is None:
-        columns = [""] * max(header.usual_width(rows), _usual_length(rows) if dialect.delimiter != "," else 0)
-        columns = columns[: max(map(header.used_width, rows), default=1) or 1]
+        length = _usual_length(rows)
+        columns = [""] * max((header.used_width(row) or 1 for row in rows if len(row) == length), default=1)
     else:
         columns = [names.tidy(cell) for cell in rows[at][: max(header.used_width(rows[at]), header.usual_width(rows))]]
         start = start + records[at + 1].start if at + 1 < len(records) else len(file.head)
@@ -77,13 +81,10 @@ def _regularity(rows: list[list[str]]) -> float:
 def _is_plainly_a_table(rows: list[list[str]], at: int | None, dialect: Dialect, hints: Hints) -> bool:
     """Whether lines that could each be a text are the rows of a table. A wrong yes would lose the first of them."""
     if dialect.delimiter == NO_DELIMITER:
-        return (
-            at == 0
-            and len(rows) > 1
-            and names.fold(rows[0][0]) in {*names.TEXT[0], names.fold(hints.prefer_text or "text")}
-        )
+        headers = {*names.TEXT[0], *(names.fold(str(name)) for name in (*hints.columns, hints.prefer_text) if name)}
+        return at == 0 and len(rows) > 1 and names.fold(rows[0][0]) in headers
     if at is not None and header.familiarity(rows[at], hints) >= header.CERTAIN:
-        return at == 0 or _regularity(rows[at:]) > 0.9
+        return (at == 0 and not dialect.padded) or (len(rows) > at + 1 and _regularity(rows[at:]) > 0.9)
     if at == 0 and header.familiarity(rows[0], hints) and not dialect.padded and len(rows) > 1:
         return _usual_length(rows[1:]) == len(rows[0]) and not any(cell.startswith(" ") for cell in rows[0])
     return dialect.delimiter == "\t" and len(rows) > 2 and _regularity(rows) == 1 and all(row[0] for row in rows)
@@ -98,28 +99,33 @@ def _find_dialect(file: TextFile, hints: Hints) -> tuple[Dialect, int]:
         delimiters = _SPELLED_OUT.get(hints.delimiter.lower(), hints.delimiter)
         if len(delimiters) != 1 or not delimiters.isascii() or delimiters in '"\r\n\0':
             raise InputError(f'--delimiter takes one ASCII character or "tab", not "{hints.delimiter}".')
-    best, best_score = Dialect(NO_DELIMITER), (False, 0.0)
     head = file.head[start:]
-    for delimiter in delimiters:
-        if len(delimiters) > 1 and delimiter.encode() not in head:
-            continue
-        records = list(islice(Dialect(delimiter).records(head), 60))
-        rows = [record.cells for record in records]
-        full = [record for record in records if header.used_width(record.cells) > 1]
-        padded = delimiter != " " and bool(full) and all(cell.startswith(" ") for cell in full[0].cells[1:])
-        padded = padded and all(f"{delimiter} ".encode() in head[record.start :][: 2**16] for record in full[:5])
-        dialect = Dialect(delimiter, padded=padded)
-        if padded:
-            rows = [record.cells for record in islice(dialect.records(head), 60)]
-        at = header.find_header(rows, hints)
-        familiarity = header.familiarity(rows[at], hints) if at is not None and len(rows[at]) > 1 else 0
-        score = (familiarity >= header.CERTAIN or (familiarity > 0 and at == 0), _regularity(rows))
+    if len(delimiters) == 1:
+        return _try_delimiter(head, delimiters, hints)[1], start
+    trials = [_try_delimiter(head, delimiter, hints) for delimiter in delimiters if delimiter.encode() in head]
+    return max([(_UNFIT, Dialect(NO_DELIMITER)), *trials], key=itemgetter(0))[1], start
+
+
+def _try_delimiter(head: bytes, delimiter: str, hints: Hints) -> tuple[tuple[bool, float], Dialect]:
+    """How well a delimiter fits the first rows: whether it reveals a header, then how even the rows are."""
+    dialect = Dialect(delimiter)
+    rows = [record.cells for record in islice(dialect.records(head), _TRIAL_ROWS)]
+    split = [row for row in rows if header.used_width(row) > 1][:5]
+    if split and all(row[1].startswith(" ") for row in split):
+        dialect = Dialect(delimiter, padded=True)
+        rows = [record.cells for record in islice(dialect.records(head), _TRIAL_ROWS)]
+    at = header.find_header(rows, hints)
+    familiarity = header.familiarity(rows[at], hints) if at is not None and len(rows[at]) > 1 else 0
+    regularity = _regularity(rows)
+    if familiarity >= (1 if at == 0 else header.CERTAIN):
+        return (True, regularity), dialect
+    if hints.labelled:
+        is_prose = regularity < 0.6
+    else:  # A single column is possible, so commas have more to prove.
         first = next((row for row in rows if header.used_width(row)), [""])
-        one_column = len(first) == 1 and header.familiarity(first, hints) > 0 and not hints.labelled
-        is_prose = not hints.labelled and delimiter != "\t" and (padded or score[1] < 0.8)
-        if len(delimiters) == 1 or (score > best_score and (score[0] or not (one_column or is_prose))):
-            best, best_score = dialect, score
-    return best, start
+        has_one_name = len(first) == 1 and header.familiarity(first, hints) > 0
+        is_prose = has_one_name or regularity < 0.8 or (dialect.padded and delimiter != "\t")
+    return _UNFIT if is_prose else (False, regularity), dialect
 
 
 def _chunks_from(file: TextFile, start: int) -> Iterator[tuple[int, bytes]]:

@@ -61,17 +61,20 @@ class Dialect:
         return found.end() if found else start
 
     def settled(self, data: bytes) -> "Dialect":
-        """This dialect, or one without quoting: many programs write tabs between cells and leave quotes alone."""
-        if self.delimiter != "\t":
+        """This dialect, or one without quoting: many programs write tabs or bare lines and leave quotes alone."""
+        if self.delimiter not in ("\t", NO_DELIMITER):
             return self
+        tabs = {line.count(b"\t") for line in data.splitlines() if line.strip()}
+        each_line_is_a_row = self.delimiter == "\t" and len(tabs) == 1 and tabs != {0}
+        bad = self._first_bad_quote(data)
+        if not each_line_is_a_row and not _QUOTED.match(data, bad):
+            data = data[:bad]  # The last cell may close in the next chunk.
         quoted_cell = self._pattern(rb"(?<![^,\r\n])Q(?![^,\r\n])")
         quoted = quoted_cell.findall(data)
-        # The last cell may close in the next chunk, so it proves nothing.
-        stray = quoted_cell.sub(b"", data).count(b'"') > sum(b'""' in cell[1:-1] for cell in quoted) + (len(quoted) > 1)
-        tabs = {line.count(b"\t") for line in data.splitlines() if line.strip()}
-        swallows_rows = len(tabs) == 1 and tabs != {0} and any(b"\n" in cell or b"\r" in cell for cell in quoted)
-        opens_long_cell = not quoted and len(tabs) > 1 and not _QUOTED.match(data, self._first_bad_quote(data))
-        return Dialect("\t", quoting=False) if swallows_rows or (stray and not opens_long_cell) else self
+        swallows_rows = each_line_is_a_row and any(len(cell.splitlines()) > 1 for cell in quoted)
+        # A program that quotes doubles the quotes inside a cell, and leaves none outside.
+        strays, escapes = quoted_cell.sub(b"", data).count(b'"'), sum(b'""' in cell[1:-1] for cell in quoted)
+        return Dialect(self.delimiter, quoting=False) if swallows_rows or strays > escapes else self
 
     def blocks(self, name: str, chunks: Iterable[tuple[int, bytes]]) -> Iterator[tuple["Dialect", int, bytes]]:
         """Regroup runs of whole lines into runs of whole records, each with its dialect and first line."""

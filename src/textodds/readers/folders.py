@@ -13,9 +13,9 @@ from textodds.readers.table import Block, Hints, Table
 
 _DATA_SUFFIXES = {*delimited.SUFFIXES, *json_records.SUFFIXES, *workbooks.SUFFIXES, ".parquet", ".pq"}
 _SPLITS = {
-    "train": "train|training",
-    "test": "test|testing",
-    "validation": "dev|val|valid|validation",
+    "train": {"train", "training"},
+    "test": {"test", "testing"},
+    "validation": {"dev", "val", "valid", "validation"},
 }
 _CLUTTER = re.compile(r"\.|~\$|__MACOSX$|_SUCCESS$|(thumbs\.db|desktop\.ini)$|(readme|licen[cs]e)(\.|$)", re.IGNORECASE)
 _NO_CLASS = {"unsup", "unlabeled", "unlabelled"}
@@ -24,25 +24,24 @@ _NO_CLASS = {"unsup", "unlabeled", "unlabelled"}
 def open_folder(folder: Path, split: str, hints: Hints, notes: list[str]) -> tuple[list[Path], Table | None]:
     """The files to read, with the table of them if each is one document and not a file of rows."""
     entries = _one_split(folder, _entries(folder), split, notes)
-    if len(entries) == 1 and entries[0].is_dir() and _split_of(entries[0]):
+    if len(entries) == 1 and entries[0].is_dir() and _split_of(entries[0].name):
         return open_folder(entries[0], split, hints, notes)
     classes = [entry for entry in entries if entry.is_dir()]
     nested = [file for entry in classes for file in _files(entry)]
     loose = [entry for entry in entries if not entry.is_dir()]
     documents = [file for file in nested if format_suffix(file) not in _DATA_SUFFIXES]
-    if len(documents) > len(nested) / 2 and (len(classes) > 1 or not any(map(_is_data, loose))):
+    data = [file for file in loose if _is_data(file)]
+    if len(documents) > len(nested) / 2 and (len(classes) > 1 or not data):
         files, ignored = nested, loose
-    elif data := [file for file in loose if _is_data(file)] or [file for file in nested if _is_data(file)]:
-        _note_ignored(folder, sorted({*loose, *nested} - {*data}), notes)
-        return data, None
-    elif not loose:
-        raise InputError(f"{folder} has no files to read. Give a data file, or a folder with a subfolder a class.")
-    elif hints.labelled:
-        return loose, None
+    elif not hints.labelled and len(data) < len(loose) / 3:
+        files, ignored = [file for file in loose if not _is_data(file)], data
+    elif chosen := data or _one_split(folder, [file for file in nested if _is_data(file)], split, notes) or loose:
+        _note_ignored(folder, sorted({*loose, *documents, *(nested if data else ())} - {*chosen}), notes)
+        return chosen, None
     else:
-        files, ignored = loose, []
+        raise InputError(f"{folder} has no files to read. Give a data file, or a folder with a subfolder a class.")
     _note_ignored(folder, ignored, notes)
-    columns = ["text", "file", "label"] if classes else ["text", "file"]
+    columns = ["text", "file", "label"] if files is nested else ["text", "file"]
     return files, Table(str(folder), columns, [], lambda wanted: _blocks(folder, files, hints.encoding, wanted))
 
 
@@ -65,14 +64,14 @@ def _is_data(file: Path) -> bool:
     return format_suffix(file) in _DATA_SUFFIXES or re.fullmatch(r"(train|test)(\.\w+)+", file.name) is not None
 
 
-def _split_of(entry: Path) -> str | None:
-    words = re.split(r"[\W_\d]+", entry.name.lower())
-    return next((split for split, forms in _SPLITS.items() if {*forms.split("|")} & {*words}), None)
+def _split_of(name: str) -> str | None:
+    words = re.split(r"[\W_\d]+", name.lower())
+    return next((split for split, forms in _SPLITS.items() if forms.intersection(words)), None)
 
 
 def _one_split(folder: Path, entries: list[Path], split: str, notes: list[str]) -> list[Path]:
     """Where a folder holds training rows beside held-out ones, only those of `split`."""
-    splits = {entry: _split_of(entry) for entry in entries}
+    splits = {entry: _split_of(str(entry.relative_to(folder))) for entry in entries}
     found = set(splits.values()) - {None}
     # Among class folders, `training` and `testing` may be two classes of many.
     other_classes = sum(entry.is_dir() and not splits[entry] for entry in entries)

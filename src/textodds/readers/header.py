@@ -15,7 +15,7 @@ _MAX_TITLE_ROWS = 30
 _NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 
 
-def is_number(cell: str) -> bool:
+def _is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
@@ -69,8 +69,8 @@ def _is_header(row: Row, below: Sequence[Row], familiar: bool) -> bool:
         if not cell.strip() or not column:
             continue
         counts = Counter(names.fold(value[:100]) for value in column)
-        if all(map(is_number, column)):
-            if not is_number(cell):
+        if all(map(_is_number, column)):
+            if not _is_number(cell):
                 return True
             resembles = True
         elif names.fold(cell[:100]) in counts:

@@ -15,7 +15,8 @@ from textodds.errors import InputError
 from textodds.readers import names
 from textodds.readers.arrays import from_strings
 from textodds.readers.decoding import TextFile
-from textodds.readers.table import SAMPLE_ROWS, Block, Table, blocks_in_memory
+from textodds.readers.header import find_header
+from textodds.readers.table import SAMPLE_ROWS, Block, Hints, Table, blocks_in_memory
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 _OPENING = re.compile(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
@@ -27,9 +28,8 @@ Record = dict[str, Any]
 
 
 def is_json(file: TextFile) -> bool:
-    if file.stream.suffix in SUFFIXES:
-        return file.head.lstrip()[:1] in b'[{"'
-    return _OPENING.match(file.head) is not None
+    is_named_so = file.stream.suffix in SUFFIXES and re.search(rb'(?m)^[ \t]*[\[{"]', file.head)
+    return bool(is_named_so or _OPENING.match(file.head))
 
 
 def open_json(file: TextFile) -> Table:
@@ -41,7 +41,8 @@ def open_json(file: TextFile) -> Table:
         types = [_arrow_type([row[position] for row in rows]) for position in range(len(columns))]
         return Table(file.name, columns, rows[:SAMPLE_ROWS], partial(_line_blocks, file, columns, types))
     values = [value for _, value in _values(file.name, b"".join(chunk for _, chunk in file.chunks()), 1)]
-    columns, rows = _as_rows([_as_record(value) for value in (_unwrap(values[0]) if len(values) == 1 else values)])
+    values = _with_header(_unwrap(values[0]) if len(values) == 1 else values)
+    columns, rows = _as_rows([_as_record(value) for value in values])
     blocks = blocks_in_memory(rows, range(1, len(rows) + 1), _to_array)
     return Table(file.name, columns or ["text"], rows[:SAMPLE_ROWS], blocks, unit="record")
 
@@ -56,9 +57,11 @@ def _values(name: str, data: bytes, line: int) -> Iterator[tuple[int, Any]]:
         try:
             value, end = _DECODER.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            # In JSON Lines a record that is cut short is only found out on the next line.
-            line += text.count("\n", start, error.pos) if text[start] == "[" or start == 0 else 0
-            raise InputError(f"{name}, line {line} is not valid JSON ({error.msg}). Repair or remove it.") from None
+            fault = line + text.count("\n", start, error.pos)
+            raise InputError(
+                f"{name}, line {line}: what starts here is not valid JSON ({error.msg.removesuffix(' at')} at line "
+                f"{fault}). Repair or remove it."
+            ) from None
         except (RecursionError, ValueError):
             raise InputError(
                 f"{name}, line {line}: the JSON is nested too deeply, or has a number thousands of digits long. "
@@ -72,10 +75,7 @@ def _unwrap(document: Any) -> list[Any]:
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
-        return [
-            dict(zip(map(str, document["columns"]), row, strict=False)) if isinstance(row, list) else row
-            for row in document["data"]
-        ]
+        return _named(document["columns"], document["data"])
     if any(isinstance(value, str) and names.fold(key) in names.TEXT[0] for key, value in document.items()):
         return [document]
     parts = list(document.values())
@@ -92,6 +92,17 @@ def _unwrap(document: Any) -> list[Any]:
             for row in dict.fromkeys(key for part in parts for key in part)
         ]
     return [document]
+
+
+def _with_header(values: list[Any]) -> list[Any]:
+    """Rows that are lists become records, if the first of them names the columns."""
+    rows = [[*map(_as_text, row)] for row in values[:SAMPLE_ROWS] if isinstance(row, list)]
+    has_header = rows and isinstance(values[0], list) and find_header(rows, Hints(labelled=True)) == 0
+    return _named(values[0], values[1:]) if has_header else values
+
+
+def _named(columns: list[Any], rows: list[Any]) -> list[Any]:
+    return [dict(zip(map(str, columns), row, strict=False)) if isinstance(row, list) else row for row in rows]
 
 
 def _as_record(value: Any) -> Record:

@@ -18,10 +18,8 @@ from textodds.readers import names
 from textodds.readers.arrays import as_strings, distinct, from_strings
 from textodds.readers.lines import MARK
 
-_FLAGS = {
-    **dict.fromkeys(["1", "1.0", "1,0", "1.00", "true", "yes", "y", "x", "✓", "是"], True),
-    **dict.fromkeys(["0", "0.0", "0,0", "0.00", "false", "no", "n", "否"], False),
-}
+_FLAGS = dict.fromkeys(["true", "yes", "y", "x", "✓", "是"], True) | dict.fromkeys(["false", "no", "n", "否"], False)
+_ZERO_OR_ONE = re.compile(r"\+?([01])(?:[.,]0+)?(?:e[-+]?0+)?")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)(?:[.,]0{1,2}|\.0+)?")
 _LIST_ITEM = r"""'([^']*)'|"([^"]*)"|(-?\d+)"""
 _WRITTEN_LIST = re.compile(rf"\[\s*(?:(?>{_LIST_ITEM})[\s,]*+)*\]")
@@ -39,7 +37,9 @@ class Cells(NamedTuple):
 
 
 def as_flag(value: Any) -> bool | None:
-    return _FLAGS.get(str(value).strip().lower())
+    cell = names.fold(str(value)[:40])
+    number = _ZERO_OR_ONE.fullmatch(cell)
+    return number[1] == "1" if number else _FLAGS.get(cell)
 
 
 def column_cells(column: pa.Array) -> Cells:

@@ -12,17 +12,19 @@ from textodds.readers.decoding import TextFile
 from textodds.readers.table import Block, Table
 
 MARK = "__label__"
-_LEADING = rf"^[ \t]*(?:{MARK}[^ \t]+[ \t]*)+"
-_TRAILING = rf"(?:[ \t]+{MARK}[^ \t]+)+[ \t]*$"
+_SPACES = " \t\u00a0\u3000"
+_LEADING = f"^[{_SPACES}]*(?:{MARK}[^{_SPACES}]+[{_SPACES}]*)+"
+_TRAILING = f"(?:[{_SPACES}]+{MARK}[^{_SPACES}]+)+[{_SPACES}]*$"
 
 
 def has_marks(file: TextFile) -> bool:
-    first = [line for line in file.head[: 2**20].decode(errors="ignore").splitlines()[:50] if line.strip()]
-    if not first or re.match(rf"{MARK}[^\s,]+,", first[0]):  # The second is a CSV whose labels kept their marks.
+    lines = [line for line in file.head[: 2**20].decode(errors="ignore").splitlines()[:50] if line.strip()]
+    if not lines or re.match(rf"{MARK}[^\s,]+,", lines[0]):  # The second is a CSV whose labels kept their marks.
         return False
-    return any(re.match(_LEADING, line) for line in first if "\t" not in first[0]) or any(
-        re.search(pattern, part) for pattern, part in ((_LEADING, first[0]), (_TRAILING, first[0][-1000:]))
-    )
+    if re.match(_LEADING, lines[0]) or re.search(_TRAILING, lines[0][-1000:]):
+        return True
+    # The first line may just lack its label, unless it is the header of a table.
+    return not re.fullmatch(r"\w+([\t,;]\w+)+", lines[0]) and any(re.match(_LEADING, line) for line in lines)
 
 
 def open_lines(file: TextFile, *, marked: bool) -> Table:

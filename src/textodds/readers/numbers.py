@@ -20,6 +20,8 @@ def read_numbers(column: pa.Array, title: str, origin: Callable[[int], str], *, 
     import pyarrow.compute as pc
 
     typed = column
+    if pa.types.is_nested(column.type):
+        raise _not_a_number(typed, 0, title, origin)
     if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type) or pa.types.is_boolean(column.type)):
         column = pc.replace_substring_regex(pc.utf8_trim_whitespace(as_strings(column)), _GAP, "nan")
         pattern, replacement = (_COMMA, r"\1.\2") if decimal_comma else (_PLAINLY_DECIMAL_COMMA, r"\1\3.\2\4")

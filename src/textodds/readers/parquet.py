@@ -38,7 +38,9 @@ def open_parquet(stream: Stream) -> Table:
         check_expansion(stream.name, packed, unpacked)
         row_bytes = unpacked // max(file.metadata.num_rows, 1) + 1
         sample = []
-        for first in islice(file.iter_batches(min(SAMPLE_ROWS, CHUNK_BYTES // row_bytes + 1), use_threads=False), 1):
+        for first in islice(
+            file.iter_batches(min(SAMPLE_ROWS, 8 * CHUNK_BYTES // row_bytes + 1), use_threads=False), 1
+        ):
             sample = list(zip(*map(_sample_values, first.columns), strict=True))
             row_bytes = max(row_bytes, first.nbytes // len(first))  # Repeated texts are stored only once.
 

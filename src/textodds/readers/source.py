@@ -136,6 +136,8 @@ class Source:
             raise InputError(no_labels if unlabelled else _no_rows(self._name))
         if unlabelled:
             self._notes.append(f"{self._name}: skipped {unlabelled:,} row{'s' * (unlabelled > 1)} with no label.")
+        if empty == total and not self._request.numeric:
+            raise InputError(f"{self._name}: the text is empty in every row. Choose its column with --text.")
         if empty:
             self._notes.append(f"{self._name}: the text is empty in {empty:,} of {total:,} rows.")
 
