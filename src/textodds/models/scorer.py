@@ -1,0 +1,155 @@
+"""Weights and a bias: what nearly every model becomes once it is trained."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy import uint32, uint64
+
+from textodds.compiled import kernel
+from textodds.matrix import Matrix, gather_runs, offsets_from, owners
+from textodds.validation import require, require_array, require_offsets
+
+# Past this many weights (256 MB), a table is kept sparse.
+MAX_DENSE_WEIGHTS = 2**26
+
+
+@dataclass(eq=False)
+class Scorer:
+    """`scores = matrix @ table + bias`, with one output for two classes and one for each label otherwise.
+
+    A dense table is `weights`, feature by feature, and has no `offsets`. In a sparse one, feature f has the entries
+    `offsets[f]:offsets[f + 1]` of `outputs` and `weights`, on top of `base`, the weights that every feature has.
+    """
+
+    weights: np.ndarray
+    bias: np.ndarray
+    offsets: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    outputs: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
+    base: np.ndarray = field(default_factory=lambda: np.empty(0))
+
+    def check(self, width: int) -> None:
+        require_array(self.bias, np.float64, (None,))
+        count = len(self.bias)
+        require(count > 0)
+        require_array(self.weights, (np.float32, np.float64), (len(self.outputs) if self.is_sparse else width * count,))
+        require_array(self.outputs, np.int32, (None,), below=count)
+        require_array(self.base, np.float64, (count if self.is_sparse else 0,))
+        require_offsets(self.offsets, width if self.is_sparse else -1, len(self.outputs))
+
+    @property
+    def is_sparse(self) -> bool:
+        return len(self.offsets) > 0
+
+    @classmethod
+    def from_dense(cls, table: np.ndarray, bias: np.ndarray, dtype: Any = np.float32) -> "Scorer":
+        return cls(np.ascontiguousarray(table, dtype).ravel(), np.asarray(bias, np.float64))
+
+    @classmethod
+    def from_sparse(cls, table: Any, base: np.ndarray, bias: np.ndarray, dtype: Any = np.float32) -> "Scorer":
+        """From a SciPy (features, outputs) table. It is made dense where that is small, as dense scores faster."""
+        if table.shape[0] * table.shape[1] <= max(MAX_DENSE_WEIGHTS // 8, 4 * table.nnz):
+            return cls.from_dense(table.toarray() + base, bias, dtype)
+        offsets, outputs, weights, _ = Matrix.from_scipy(table, dtype)
+        return cls(weights, bias, offsets, outputs, base)
+
+    @classmethod
+    def from_columns(
+        cls, blocks: Iterable[tuple[np.ndarray, np.ndarray]], count: int, importance: np.ndarray
+    ) -> "Scorer":
+        """From (weights, bias) for a few of `count` outputs at a time.
+
+        Where the whole would be too large, each output keeps the weights that stand out most, by `importance`.
+        """
+        if len(importance) * count <= MAX_DENSE_WEIGHTS:
+            tables, biases = zip(*blocks, strict=True)
+            return cls.from_dense(np.hstack(tables), np.concatenate(biases), tables[0].dtype)
+        from scipy.sparse import csc_array
+
+        keep = MAX_DENSE_WEIGHTS // 4 // count
+        features, weights, base, bias = [], [], [], []
+        for table, block_bias in blocks:
+            bias.extend(block_bias)
+            for column in np.ascontiguousarray(table.T):
+                base.append(np.median(column[:: len(column) // 1000 + 1]))
+                features.append(np.argpartition(-np.abs(column - base[-1]) * importance, keep)[:keep].astype(np.int32))
+                weights.append(column[features[-1]] - base[-1])
+        parts = np.concatenate(weights), np.concatenate(features), np.arange(count + 1, dtype=np.int32) * keep
+        return cls.from_sparse(
+            csc_array(parts, (len(importance), count)), np.array(base, np.float64), np.array(bias, np.float64)
+        )
+
+    def score(self, matrix: Matrix) -> np.ndarray:
+        scores = np.empty((matrix.rows, len(self.bias)))
+        if self.is_sparse:
+            _score_sparse(*matrix[:3], self.offsets, self.outputs, self.weights, self.base, self.bias, scores)
+        else:
+            _score_dense(*matrix[:3], self.weights, self.bias, scores)
+        return scores
+
+    def table(self, features: np.ndarray) -> np.ndarray:
+        """These features' weights, as (features, outputs)."""
+        if not self.is_sparse:
+            return self.weights.reshape(-1, len(self.bias))[features].astype(np.float64)
+        part = self.take(features)
+        table = np.tile(self.base, (len(features), 1))
+        table[owners(part.offsets), part.outputs] += part.weights
+        return table
+
+    def take(self, features: np.ndarray) -> "Scorer":
+        if not self.is_sparse:
+            return replace(self, weights=self.weights.reshape(-1, len(self.bias)).take(features, axis=0).ravel())
+        starts, lengths = self.offsets[features], np.diff(self.offsets)[features]
+        outputs, weights = (gather_runs(array, starts, lengths) for array in (self.outputs, self.weights))
+        return replace(self, weights=weights, offsets=offsets_from(lengths), outputs=outputs)
+
+
+@kernel
+def _score_dense(
+    offsets: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    weights: np.ndarray,
+    bias: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    count = uint64(len(bias))
+    for row in range(len(scores)):
+        start, end = uint64(offsets[row]), uint64(offsets[row + 1])
+        if count == 1:  # the sum stays in a register
+            total = bias[0]
+            for at in range(start, end):
+                total += np.float64(values[at]) * weights[uint32(columns[at])]
+            scores[row, 0] = total
+            continue
+        for output in range(count):
+            scores[row, output] = bias[output]
+        for at in range(start, end):
+            first, value = uint32(columns[at]) * count, np.float64(values[at])
+            for output in range(count):
+                scores[row, output] += value * weights[first + output]
+
+
+@kernel
+def _score_sparse(
+    offsets: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    table_offsets: np.ndarray,
+    outputs: np.ndarray,
+    weights: np.ndarray,
+    base: np.ndarray,
+    bias: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    for row in range(len(scores)):
+        total = 0.0
+        for at in range(offsets[row], offsets[row + 1]):
+            total += values[at]
+        for output in range(len(bias)):
+            scores[row, output] = bias[output] + total * base[output]
+        for at in range(offsets[row], offsets[row + 1]):
+            column, value = uint64(columns[at]), np.float64(values[at])
+            for entry in range(uint64(table_offsets[column]), uint64(table_offsets[column + uint64(1)])):
+                scores[row, uint32(outputs[entry])] += value * weights[entry]
