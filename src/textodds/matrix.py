@@ -1,6 +1,6 @@
 """The sparse matrix that features hand to models. It is SciPy's CSR layout without SciPy's import time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,11 +65,17 @@ def gather_runs(array: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> n
     return gathered
 
 
-def stack(parts: Sequence[Matrix]) -> Matrix:
-    """One matrix from several, each below the one before."""
-    offsets = offsets_from(np.concatenate([np.diff(part.offsets) for part in parts]))
-    columns, values = np.concatenate([p.columns for p in parts]), np.concatenate([p.values for p in parts])
-    return Matrix(offsets, columns, values, parts[0].width)
+def stack(parts: Iterable[Matrix], room: int = 0) -> Matrix:
+    """One matrix from several, each below the one before. With `room` for the entries, each is copied only once."""
+    lengths, columns, values, end, width = [], np.empty(room, np.int32), np.empty(room, np.float32), 0, 0
+    for part in parts:
+        start, end, width = end, end + len(part.columns), part.width
+        if end > len(columns) or part.values.itemsize > values.itemsize:
+            columns = np.append(columns[:start], np.empty(max(room, 2 * end) - start, np.int32))
+            values = np.append(values[:start], np.empty(len(columns) - start, part.values.dtype))
+        columns[start:end], values[start:end] = part.columns, part.values
+        lengths.append(np.diff(part.offsets))
+    return Matrix(offsets_from(np.concatenate(lengths)), columns[:end], values[:end], width)
 
 
 def overlay(parts: Sequence[Matrix]) -> Matrix:

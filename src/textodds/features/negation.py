@@ -7,6 +7,7 @@ import numpy as np
 
 from textodds.features.phrases import PhraseTable, covered, rows_of
 from textodds.text import Tokens, Unit
+from textodds.validation import require, require_strings
 
 _AUXILIARIES = "ai are ca could did do does had has have is might must need sha should was were wo would"
 _ENGLISH = ["not", "no", "never", "cannot", "n't", "n ' t"] + [
@@ -16,9 +17,9 @@ _CHINESE = ["不", "没", "沒", "没有", "沒有", "别", "別", "未", "无",
 NEGATORS = _ENGLISH + _CHINESE
 # Set phrases that hold a negator and negate nothing. Being longer, they win the match.
 _HARMLESS = (
-    "not only|no doubt|no wonder|不错|不錯|不过|不過|不仅|不僅|不但|不少|不管|不论|不愧|不断|不禁|不久|不然|不得不|差不多|了不起|"
-    "对不起|忍不住|没想到|没错|没问题|特别|特別|分别|分別|区别|區別|级别|性别|个别|告别|差别|识别|类别|别人|別人|别的|别墅|别致|"
-    "未来|未來|无论|無論|无线|無線|无比|无数|无疑|无限|无敌"
+    "not only|no doubt|no wonder|不错|不錯|不过|不過|不仅|不僅|不但|不少|不管|不论|不愧|不断|不禁|不久|不然|"
+    "不得不|差不多|了不起|对不起|忍不住|没想到|没错|没问题|特别|特別|分别|分別|区别|區別|级别|性别|个别|告别|"
+    "差别|识别|类别|别人|別人|别的|别墅|别致|未来|未來|无论|無論|无线|無線|无比|无数|无疑|无限|无敌"
 )
 _PUNCTUATION = '.,;:!?…()[]{}"<>—–、。《》「」।،؛؟'
 
@@ -31,6 +32,10 @@ class Negation:
     harmless: list[str] = field(default_factory=lambda: _HARMLESS.split("|"))
     punctuation: str = _PUNCTUATION
     unit: Unit = "word"
+
+    def check(self) -> None:
+        require_strings([*self.negators, *self.harmless, self.punctuation])
+        require(self.unit in ("word", "whitespace"))
 
     @cached_property
     def _table(self) -> tuple[PhraseTable, np.ndarray, np.ndarray]:

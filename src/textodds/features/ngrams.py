@@ -26,8 +26,13 @@ class Bags(NamedTuple):
         return tokens.starts[first], tokens.ends[first + further]
 
 
-def bag_ngrams(tokens: Tokens, shortest: int, longest: int, seed: uint64, distinct: bool = True) -> Bags:
-    """The n-grams of each text. Without `distinct`, every occurrence is an entry. `seed` tells views apart."""
+def bag_ngrams(
+    tokens: Tokens, shortest: int, longest: int, seed: uint64, pairs: bool = False, distinct: bool = True
+) -> Bags:
+    """The n-grams of each text. Without `distinct`, every occurrence is an entry. `seed` tells views apart.
+
+    With `pairs`, only an n-gram's first and last tokens count, in either order.
+    """
     count = len(tokens.hashes)
     room = count * (longest - shortest + 1) + 2
     offsets = np.empty(len(tokens.offsets), np.int64)
@@ -36,9 +41,25 @@ def bag_ngrams(tokens: Tokens, shortest: int, longest: int, seed: uint64, distin
     seen = np.zeros(1 << _table_bits.py_func(count), uint32)  # type: ignore[attr-defined]
     scratch = np.empty(count, uint64)
     end = _bag(
-        tokens.hashes, tokens.offsets, shortest, longest, seed, distinct, seen, scratch, offsets, keys, counts, origins
+        tokens.hashes, tokens.offsets, shortest, longest, seed, pairs, distinct, seen, scratch, offsets, keys, counts, origins
     )
     return Bags(offsets, keys[1:end], counts[1:end], origins[1:end])
+
+
+def fingerprints(tokens: Tokens) -> np.ndarray:
+    """A hash of each text, which is the same for texts that differ only in case or spacing."""
+    prints = np.empty(len(tokens.offsets) - 1, uint64)
+    _fingerprint(tokens.hashes, tokens.offsets, prints)
+    return prints
+
+
+@kernel
+def _fingerprint(hashes: np.ndarray, offsets: np.ndarray, prints: np.ndarray) -> None:
+    for row in range(len(prints)):
+        value = uint64(0)
+        for at in range(uint64(offsets[row]), uint64(offsets[row + 1])):
+            value = (value ^ (value >> uint64(29))) * STEP + hashes[at]
+        prints[row] = value * STEP
 
 
 @inline
@@ -57,6 +78,7 @@ def _bag(
     shortest: int,
     longest: int,
     seed: uint64,
+    pairs: bool,
     distinct: bool,
     seen: np.ndarray,
     grams: np.ndarray,
@@ -79,7 +101,9 @@ def _bag(
             grams[at] = seed
         for further in range(min(longest, length)):
             for at in range(length - further):
-                grams[at] = grams[at] * STEP + hashes[first_token + uint64(further + at)]
+                first, last = hashes[first_token + uint64(at)], hashes[first_token + uint64(further + at)]
+                before = seed + min(first, last) if pairs else grams[at]
+                grams[at] = before * STEP + (max(first, last) if pairs else last)
             if further + 1 < shortest:
                 continue
             run = end if distinct else uint64(2**32)

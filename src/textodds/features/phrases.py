@@ -44,7 +44,7 @@ def covered(count: int, firsts: np.ndarray, ends: np.ndarray) -> np.ndarray:
 
 
 class PhraseTable:
-    """A trie of token hashes. `entries[i]` is phrase i's entry (-1 if it has no token): phrases that fold alike share one."""
+    """A trie of token hashes. Phrase i has `entries[i]` (-1 if it has no token). Phrases that fold alike share one."""
 
     def __init__(self, phrases: Sequence[str], unit: Unit = "word") -> None:
         tokens = tokenise(Texts.of(phrases), unit, spans=False)

@@ -13,7 +13,7 @@ from textodds.compiled import kernel
 
 
 def solve_l1(by_feature: Any, signed_costs: np.ndarray, tolerance: float, max_passes: int) -> tuple[np.ndarray, bool]:
-    """The weights, and whether they converged. `by_feature` is the transposed matrix in CSR, with a row for the bias."""
+    """The weights, and whether they converged. `by_feature` is the transposed matrix in CSR, with a row of ones."""
     from scipy.special import expit
 
     signs, costs = np.sign(signed_costs), np.abs(signed_costs).astype(np.float64)

@@ -113,8 +113,8 @@ class NaiveBayes:
             for at in range(len(counts.rows) // 2)
         ]
         scorers = map(self._contest_scorer, counts.contests(), priors)
-        importance = np.sqrt(np.abs(counts.table[[-1]].toarray()[0]))
-        return Scorer.from_columns(((one.weights[:, None], one.bias) for one in scorers), len(priors), importance)
+        totals = np.abs(counts.table[[-1]].toarray()[0])
+        return Scorer.from_outputs(((one.weights[None], one.bias) for one in scorers), len(priors), totals)
 
     def _known(self, counts: Counts) -> np.ndarray:
         known = np.zeros(counts.width, bool)

@@ -1,12 +1,12 @@
 """What a learner is given and what it gives back."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from textodds.matrix import Matrix
+from textodds.matrix import Matrix, offsets_from, owners
 from textodds.models.scorer import Scorer
 
 NEVER_HELD_OUT = -1
@@ -22,6 +22,8 @@ class Problem:
     weights: np.ndarray  # of each row
     order: np.ndarray  # the rows in an order that does not depend on the file's
     folds: np.ndarray  # each row's fold, or NEVER_HELD_OUT
+    frequencies: np.ndarray  # how many rows have each column
+    continuous: int = 0  # the first columns are numbers of either sign, not counts
     threads: int | None = None
 
     @property
@@ -42,19 +44,18 @@ class Problem:
         return np.flatnonzero(self.folds != NEVER_HELD_OUT)
 
     @cached_property
-    def _by_label(self) -> Any:
-        return self.targets.to_scipy().tocsc()
+    def _by_label(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        order = np.argsort(self.targets.columns, kind="stable")
+        offsets = offsets_from(np.bincount(self.targets.columns, minlength=self.labels))
+        return offsets, owners(self.targets.offsets)[order], self.targets.values[order]
 
-    def signed_weights(self, labels: np.ndarray, folds: np.ndarray) -> np.ndarray:
-        """(rows, lanes): each row's weight, negative where it lacks the lane's label, and zero in the lane's fold."""
-        positive = self._by_label[:, labels].toarray(order="C")
-        signed = positive - (positive == 0)
-        signed *= self.weights.astype(np.float32)[:, None]
-        signed *= self.folds[:, None] != folds
-        return signed
-
-    def with_matrix(self, matrix: Matrix) -> "Problem":
-        return replace(self, matrix=matrix)
+    def membership(self, labels: np.ndarray) -> np.ndarray:
+        """(labels, rows): the targets' columns for these labels."""
+        offsets, rows, values = self._by_label
+        table = np.zeros((len(labels), self.matrix.rows), np.float32)
+        for line, label in zip(table, labels, strict=True):
+            line[rows[offsets[label] : offsets[label + 1]]] = values[offsets[label] : offsets[label + 1]]
+        return table
 
 
 class Fit(NamedTuple):

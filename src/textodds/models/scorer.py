@@ -9,6 +9,7 @@ from numpy import uint32, uint64
 
 from textodds.compiled import kernel
 from textodds.matrix import Matrix, gather_runs, offsets_from, owners
+from textodds.models.solver import transposed
 from textodds.validation import require, require_array, require_offsets
 
 # Past this many weights (256 MB), a table is kept sparse.
@@ -55,30 +56,30 @@ class Scorer:
         return cls(weights, bias, offsets, outputs, base)
 
     @classmethod
-    def from_columns(
-        cls, blocks: Iterable[tuple[np.ndarray, np.ndarray]], count: int, importance: np.ndarray
+    def from_outputs(
+        cls, blocks: Iterable[tuple[np.ndarray, np.ndarray]], count: int, frequencies: np.ndarray
     ) -> "Scorer":
-        """From (weights, bias) for a few of `count` outputs at a time.
+        """From weights as (outputs, features) and their biases, for a few of `count` outputs at a time.
 
-        Where the whole would be too large, each output keeps the weights that stand out most, by `importance`.
+        Where the whole would be too large, each output keeps the weights that move scores most.
         """
-        if len(importance) * count <= MAX_DENSE_WEIGHTS:
+        if len(frequencies) * count <= MAX_DENSE_WEIGHTS:
             tables, biases = zip(*blocks, strict=True)
-            return cls.from_dense(np.hstack(tables), np.concatenate(biases), tables[0].dtype)
+            table = np.vstack(tables)
+            by_feature = transposed(table) if count > 1 and table.dtype == np.float32 else table.T
+            return cls.from_dense(by_feature, np.concatenate(biases), table.dtype)
         from scipy.sparse import csc_array
 
-        keep = MAX_DENSE_WEIGHTS // 4 // count
+        keep, reach = MAX_DENSE_WEIGHTS // 4 // count, np.sqrt(frequencies, dtype=np.float32)
         features, weights, base, bias = [], [], [], []
         for table, block_bias in blocks:
             bias.extend(block_bias)
-            for column in np.ascontiguousarray(table.T):
-                base.append(np.median(column[:: len(column) // 1000 + 1]))
-                features.append(np.argpartition(-np.abs(column - base[-1]) * importance, keep)[:keep].astype(np.int32))
-                weights.append(column[features[-1]] - base[-1])
+            for output in table:
+                base.append(np.median(output[:: len(output) // 1000 + 1]))
+                features.append(np.argpartition(-np.abs(output - base[-1]) * reach, keep)[:keep].astype(np.int32))
+                weights.append(output[features[-1]] - base[-1])
         parts = np.concatenate(weights), np.concatenate(features), np.arange(count + 1, dtype=np.int32) * keep
-        return cls.from_sparse(
-            csc_array(parts, (len(importance), count)), np.array(base, np.float64), np.array(bias, np.float64)
-        )
+        return cls.from_sparse(csc_array(parts, (len(reach), count)), np.array(base, float), np.array(bias, float))
 
     def score(self, matrix: Matrix) -> np.ndarray:
         scores = np.empty((matrix.rows, len(self.bias)))

@@ -17,6 +17,8 @@ from textodds.compiled import aligned_zeros, inline, kernel, prefetch
 from textodds.compiled.lanes import as_lanes, largest_magnitude, load, store, where_positive, zeros_for
 from textodds.matrix import Matrix
 
+_SAFETY = 0.25  # a row is set aside once its margin is clear by this share of the largest gradient
+
 
 class Solution(NamedTuple):
     weights: np.ndarray  # (features, lanes)
@@ -27,6 +29,23 @@ class Solution(NamedTuple):
 
 def lane_table(rows: int, lanes: int) -> np.ndarray:
     return aligned_zeros(rows, lanes, float32)
+
+
+def transposed(table: np.ndarray) -> np.ndarray:
+    """Between the solver's (features, lanes) and (lanes, features), on which NumPy's arithmetic is fast."""
+    result = lane_table(*table.shape[::-1])
+    _transpose(np.ascontiguousarray(table, float32), result)
+    return result
+
+
+@kernel
+def _transpose(table: np.ndarray, result: np.ndarray) -> None:
+    rows, columns = table.shape
+    for top in range(0, rows, 256):
+        for left in range(0, columns, 256):
+            for row in range(uint64(top), uint64(min(top + 256, rows))):
+                for column in range(uint64(left), uint64(min(left + 256, columns))):
+                    result[column, row] = table[row, column]
 
 
 def column_sums(matrix: Matrix, row_weights: np.ndarray) -> np.ndarray:
@@ -51,35 +70,27 @@ def solve(
     logistic: bool,
     tolerance: float,
     max_passes: int,
-    duals: np.ndarray | None = None,
+    order: np.ndarray | None = None,
 ) -> Solution:
-    """Solve until no row's dual gradient is above `tolerance`. Given `duals` are a warm start, and are overwritten."""
+    """Solve until no row's dual gradient is above `tolerance`. Each pass is a shuffle of `order`."""
     lanes = signed_costs.shape[1]
-    if duals is None:
-        duals, weights = lane_table(matrix.rows, lanes), lane_table(matrix.width, lanes)
-    else:
-        weights = column_sums(matrix, duals)
-        weights *= variances
-    bias = (bias_variance * duals.sum(axis=0, keepdims=True)).astype(float32)
+    duals, weights, bias = (lane_table(rows, lanes) for rows in (matrix.rows, matrix.width, 1))
     curvatures = lane_table(matrix.rows, lanes)
     tables = [as_lanes(table) for table in (signed_costs, variances, curvatures, duals, weights, bias)]
 
-    every_row = np.flatnonzero(signed_costs.any(axis=1))
+    every_row = np.arange(matrix.rows) if order is None else order
     random = np.random.default_rng(0)
     active, safe_margin = every_row, np.inf
     for done in range(max_passes):
-        order = random.permutation(active)
-        kept, worst = _one_pass(*matrix[:3], order, *tables, bias_variance, logistic, not done, safe_margin)
+        visits = random.permutation(active)
+        kept, worst = _one_pass(*matrix[:3], visits, *tables, bias_variance, logistic, not done, safe_margin)
         if worst > tolerance:
-            active, safe_margin = order[:kept], _SAFETY * worst
+            active, safe_margin = visits[:kept], _SAFETY * worst
         elif len(active) < len(every_row):  # the rows that were set aside get the last word
             active = every_row
         else:
             return Solution(weights, bias[0], duals, True)
     return Solution(weights, bias[0], duals, False)
-
-
-_SAFETY = 0.25
 
 
 @inline

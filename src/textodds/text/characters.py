@@ -28,6 +28,15 @@ class Kind(IntEnum):
 
 
 @cache
+def letter_tables() -> tuple[np.ndarray, np.ndarray]:
+    """The tables in which digits, punctuation and symbols are spaces."""
+    kinds, maps = (table.copy() for table in character_tables())
+    others = np.flatnonzero((kinds == Kind.DIGIT) | (kinds == Kind.SYMBOL) | (kinds == Kind.APOSTROPHE))
+    kinds[others], maps[others] = Kind.SPACE, maps[ord(" ")]
+    return kinds, maps
+
+
+@cache
 def character_tables() -> tuple[np.ndarray, np.ndarray]:
     """Each code point's `Kind`, and its (multiplier, addend)."""
     with np.load(Path(__file__).with_name("unicode.npz")) as stored:

@@ -7,13 +7,14 @@ import numpy as np
 from numpy import uint64
 
 from textodds.compiled import inline, kernel
-from textodds.text.characters import Kind, character_tables
+from textodds.text.characters import Kind, character_tables, letter_tables
 from textodds.text.texts import Texts
 
-Unit = Literal["word", "whitespace", "character"]
+Unit = Literal["word", "whitespace", "character", "letter"]
 
 _SPACE, _LETTER, _APOSTROPHE, _MARK = (uint64(k) for k in (Kind.SPACE, Kind.LETTER, Kind.APOSTROPHE, Kind.MARK))
 _ONE = uint64(1)
+_NO_PLACES = np.empty(0, np.int64)
 
 
 class Tokens(NamedTuple):
@@ -23,6 +24,12 @@ class Tokens(NamedTuple):
     offsets: np.ndarray
     starts: np.ndarray
     ends: np.ndarray
+
+    def select(self, chosen: np.ndarray) -> "Tokens":
+        """The tokens that a mask chooses."""
+        places = np.flatnonzero(chosen)
+        spans = (array[places] if len(array) else array for array in (self.starts, self.ends))
+        return Tokens(self.hashes[places], np.searchsorted(places, self.offsets), *spans)
 
 
 def _grammar(continues: Callable[[Kind, Kind], bool], spaces_are_tokens: bool = False) -> tuple[uint64, uint64]:
@@ -43,6 +50,7 @@ _GRAMMARS = {
     "whitespace": _grammar(lambda *pair: Kind.SPACE not in pair),
     "character": _grammar(lambda *_: False, spaces_are_tokens=True),
 }
+_GRAMMARS["letter"] = _GRAMMARS["character"]
 
 
 def tokenise(texts: Texts, unit: Unit = "word", spans: bool = True) -> Tokens:
@@ -52,13 +60,17 @@ def tokenise(texts: Texts, unit: Unit = "word", spans: bool = True) -> Tokens:
       emoji, and each character of a script written without spaces.
     - `whitespace`: whatever stands between spaces.
     - `character`: each character with its accents. A run of spaces is one token, and so is each end of the text.
+    - `letter`: as `character`, where digits, punctuation and symbols are spaces.
     """
     room = len(texts.data) + 2 * texts.rows + 1
     hashes = np.empty(room, uint64)
     places = np.empty((2, room if spans else 1), np.int64)
     offsets = np.empty(texts.rows + 1, np.int64)
-    count = _scan(*texts, *character_tables(), *_GRAMMARS[unit], unit == "character", hashes, offsets, places)
-    return Tokens(hashes[:count], offsets, *places[:, : count if spans else 0])
+    tables = letter_tables() if unit == "letter" else character_tables()
+    count = _scan(*texts, *tables, *_GRAMMARS[unit], unit in ("character", "letter"), hashes, offsets, places)
+    if not spans:
+        return Tokens(hashes[:count], offsets, _NO_PLACES, _NO_PLACES)
+    return Tokens(hashes[:count], offsets, places[0, :count], places[1, :count])
 
 
 @inline
