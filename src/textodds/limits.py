@@ -2,7 +2,8 @@
 
 MAX_TEXT_BYTES = 128 * 2**20
 MAX_LABELS = 50_000
+MAX_JSON_DEPTH = 100
 
 # A compressed file may grow to the larger of these. Prose shrinks about 3 times, and logs about 20 times.
 MAX_EXPANSION = 250
-ALWAYS_ALLOWED_EXPANDED_BYTES = 512 * 2**20
+ALWAYS_ALLOWED_EXPANDED_BYTES = 256 * 2**20

@@ -25,6 +25,10 @@ def from_strings(strings: Sequence[str]) -> pa.Array:
     return string_array(b"".join(encoded), np.cumsum([len(string) for string in encoded]))
 
 
+def scalar(string: str) -> pa.Scalar:
+    return from_strings([string])[0]
+
+
 def from_mask(mask: np.ndarray) -> pa.Array:
     return pa.Array.from_buffers(pa.bool_(), len(mask), [None, pa.py_buffer(np.packbits(mask, bitorder="little"))])
 
@@ -33,7 +37,7 @@ def as_strings(column: pa.Array) -> pa.Array:
     """Any flat column as strings, with the empty string for a gap."""
     if column.type != pa.string():
         column = column.cast(pa.string())
-    return column.fill_null(from_strings([""])[0]) if column.null_count else column
+    return column.fill_null(scalar("")) if column.null_count else column
 
 
 def byte_lengths(strings: pa.Array) -> np.ndarray:

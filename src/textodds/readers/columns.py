@@ -117,9 +117,9 @@ def _find_text(table: Table, free: list[int], request: Request, label: list[int]
     if len(named := _named(table, free, [preferred, names.TEXT[0]])) == 1:
         return named[0]
     free = [position for position in free if not names.is_id(table.columns[position])]
-    free = [position for position in free if not names.is_label(table.columns[position])] or free * (
-        not request.labelled
-    )
+    others = [position for position in free if not names.is_label(table.columns[position])]
+    if others or request.labelled:  # Where no label is wanted, a lone `topic` column is the text.
+        free = others
     length = {position: _prose_length(table, position) for position in named or free}
     ranked = sorted(length, key=length.__getitem__, reverse=True)
     # A name such as `title` or `comment` decides, unless another column has far more to say.

@@ -1,10 +1,9 @@
 """Bytes in any encoding to UTF-8, in chunks that end where a line does."""
 
 import codecs
-import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -13,9 +12,6 @@ from textodds import limits
 from textodds.errors import InputError
 from textodds.readers.arrays import string_array
 from textodds.readers.streams import PathLike, Stream
-
-_CHUNKS_OF_EVIDENCE = 16
-_NON_ASCII = re.compile(rb"[\x80-\xff]")
 
 
 def read_text(path: PathLike, encoding: str | None = None) -> str:
@@ -57,7 +53,7 @@ class TextFile:
         """Runs of whole lines as valid UTF-8, each with the number of its first line."""
         line = 1
         try:
-            for chunk in self._whole_lines(self._utf8()):
+            for chunk in self._utf8():
                 chunk = chunk.removeprefix(codecs.BOM_UTF8)
                 if b"\r\r\n" in chunk[:4096]:  # What CRLF becomes when Windows writes it in text mode.
                     chunk = chunk.replace(b"\r\r\n", b"\r\n")
@@ -85,26 +81,23 @@ class TextFile:
                 return
             if not all_ascii or _is_mostly_utf8(chunk):
                 chunk.decode()  # Raises: any other encoding would garble the UTF-8 around the bad byte.
-            ahead = [chunk, *islice(chunks, _CHUNKS_OF_EVIDENCE)]
-            self._encoding = self._detect(ahead)
-            chunks = chain(ahead, chunks)
+            self._encoding = self._detect(chunk)
+            chunks = chain([chunk], chunks)
         try:
-            for text in codecs.iterdecode(chunks, self._encoding):
-                yield text.encode(errors="replace")
+            yield from self._whole_lines(
+                text.encode(errors="replace") for text in codecs.iterdecode(chunks, self._encoding)
+            )
         except UnicodeDecodeError:
             raise
         except UnicodeError as error:
             raise InputError(f"{self.name} is not {self._encoding} ({error}). Check --encoding.") from None
 
-    def _detect(self, chunks: list[bytes]) -> str:
+    def _detect(self, chunk: bytes) -> str:
         import chardet
 
-        evidence = chunks[0]
-        if not _hides_in_ascii(evidence):  # The detector reads only so much, and ASCII tells it nothing.
-            lines = (line for chunk in chunks if not chunk.isascii() for line in chunk.splitlines(keepends=True))
-            telling = (line[max(found.start() - 200, 0) :] for line in lines if (found := _NON_ASCII.search(line)))
-            evidence = b"".join(islice(telling, 5000))
-        encoding = chardet.detect(evidence, prefer_superset=True, compat_names=False)["encoding"]
+        # By default the detector reads only the start, which may be all ASCII.
+        found = chardet.detect(chunk, max_bytes=len(chunk), prefer_superset=True, compat_names=False)
+        encoding = found["encoding"]
         if encoding is None:
             raise InputError(
                 f"{self.name} is not text, Parquet or a workbook. Save it as CSV, or if it is text, give --encoding."
@@ -115,18 +108,15 @@ class TextFile:
 
     def _whole_lines(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
         held: list[bytes | memoryview] = []
-        for chunk in chunks:
+        for chunk, following in pairwise(chain(filter(None, chunks), [b""])):
             # A CR at the very end may be the first half of a CRLF.
-            if end := chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1:
-                whole = not held and end == len(chunk)
-                yield chunk if whole else b"".join([*held, memoryview(chunk)[:end]])
+            end = (chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1) if following else len(chunk)
+            if end:
+                yield b"".join([*held, memoryview(chunk)[:end]])
                 held.clear()
-            if end < len(chunk):
-                held.append(chunk[end:])
+            held.append(chunk[end:])
             if sum(map(len, held)) > limits.MAX_TEXT_BYTES:
                 raise too_long(f"A line of {self.name}")
-        if held:
-            yield b"".join(held)
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
+from itertools import chain, islice, pairwise
 from operator import itemgetter
 
 import pyarrow as pa
@@ -98,7 +98,7 @@ def _find_dialect(file: TextFile, hints: Hints) -> tuple[Dialect, int]:
     if hints.delimiter is not None:
         delimiters = _SPELLED_OUT.get(hints.delimiter.lower(), hints.delimiter)
         if len(delimiters) != 1 or not delimiters.isascii() or delimiters in '"\r\n\0':
-            raise InputError(f'--delimiter takes one ASCII character or "tab", not "{hints.delimiter}".')
+            raise InputError(f'--delimiter takes one ASCII character, "tab" or "none", not "{hints.delimiter}".')
     head = file.head[start:]
     if len(delimiters) == 1:
         return _try_delimiter(head, delimiters, hints)[1], start
@@ -135,10 +135,20 @@ def _chunks_from(file: TextFile, start: int) -> Iterator[tuple[int, bytes]]:
         start = 0
 
 
+def _without_blank_end(chunks: Iterator[tuple[int, bytes]]) -> Iterator[tuple[int, bytes]]:
+    for (line, chunk), (_, following) in pairwise(chain(chunks, [(0, b"")])):
+        if following:
+            yield line, chunk
+        elif last := chunk.rstrip(b"\r\n"):
+            yield line, last + b"\n"
+
+
 def _blocks(
     file: TextFile, dialect: Dialect, start: int, width: int, has_header: bool, wanted: list[int]
 ) -> Iterator[Block]:
-    for settled, line, block in dialect.blocks(file.name, _chunks_from(file, start)):
+    chunks = _chunks_from(file, start)
+    # In a single column, a blank line is how an empty text is written.
+    for settled, line, block in dialect.blocks(file.name, _without_blank_end(chunks) if width > 1 else chunks):
         table = None if settled.padded else _parse(block, settled, width, wanted)
         if table is None:
             regular = _regularise(

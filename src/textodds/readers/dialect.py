@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 from textodds import limits
 from textodds.errors import InputError
-from textodds.readers.decoding import count_lines
+from textodds.readers.decoding import count_lines, too_long
 
 NO_DELIMITER = "\x1f"  # For a single column, whose commas are text.
-_QUOTED = re.compile(rb'"(?>[^"]*+(?:""[^"]*+)*)"')
+_INSIDE_QUOTES = re.compile(rb'[^"]*+(?:""[^"]*+)*+')
+_QUOTED = re.compile(b'"%b"' % _INSIDE_QUOTES.pattern)
 
 
 class Record(NamedTuple):
@@ -30,7 +31,7 @@ class Dialect:
         self.delimiter, self.quoting, self.padded = delimiter, quoting, padded
         # In the patterns below, `,` stands for the delimiter, `Q` for a quoted cell and `_` for padding.
         self._parts = {
-            b",": re.escape(delimiter.encode()),
+            b",": b"\xff" if delimiter == NO_DELIMITER else re.escape(delimiter.encode()),  # 0xFF is never in UTF-8.
             b"Q": _QUOTED.pattern if quoting else b"(?!)",
             b"_": b" " if padded else b"",
         }
@@ -95,6 +96,12 @@ class Dialect:
         for first_line, chunk in chunks:
             line = line if held else first_line
             held += chunk
+            if len(held) > len(chunk) and _INSIDE_QUOTES.fullmatch(
+                chunk
+            ):  # Spares checking a long cell from its start.
+                if len(held) - checked > limits.MAX_TEXT_BYTES:
+                    raise too_long(f"{name}, line {line + count_lines(held[:checked])}: a cell (or an unclosed quote)")
+                continue
             was_open, checked = checked, self._first_bad_quote(held, checked)
             if checked == len(held):
                 yield line, held

@@ -10,7 +10,7 @@ from textodds.readers.table import Hints, Table
 
 _UNREADABLE = {
     rb"(?s).{257}ustar(\0|  \0)": "a tar archive. Unpack it and give the folder or the files",
-    rb"%PDF-\d": "a PDF. Save its rows as CSV",
+    rb"%PDF-\d\.\d[\r\n]": "a PDF. Save its rows as CSV",
     rb"ARROW1\0": "an Arrow (Feather) file. Save it as Parquet",
     rb"SQLite format 3\0": "a database. Export the table as CSV",
     rb"version https://git-lfs": "a Git LFS pointer, not the data. Run `git lfs pull`",
@@ -18,7 +18,9 @@ _UNREADABLE = {
 
 
 def open_table(stream: Stream, hints: Hints, notes: list[str]) -> Table:
-    if re.match(rb"PAR1[\0-\x1f]", stream.head) or stream.suffix == ".parquet":
+    if hints.delimiter == "none":
+        return lines.open_lines(TextFile(stream, hints.encoding, notes), marked=False)
+    if stream.head.startswith(b"PAR1\x15") or stream.suffix == ".parquet":
         from textodds.readers.parquet import open_parquet
 
         return open_parquet(stream)

@@ -11,6 +11,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.json
 
+from textodds import limits
 from textodds.errors import InputError
 from textodds.readers import names
 from textodds.readers.arrays import from_strings
@@ -60,14 +61,30 @@ def _values(name: str, data: bytes, line: int) -> Iterator[tuple[int, Any]]:
             fault = line + text.count("\n", start, error.pos)
             raise InputError(
                 f"{name}, line {line}: what starts here is not valid JSON ({error.msg.removesuffix(' at')} at line "
-                f"{fault}). Repair or remove it."
+                f"{fault}). Repair or remove it, or give --delimiter none if each line is a plain text."
             ) from None
-        except (RecursionError, ValueError):
-            raise InputError(
-                f"{name}, line {line}: the JSON is nested too deeply, or has a number thousands of digits long. "
-                "Save flat records."
-            ) from None
+        except ValueError:
+            raise InputError(f"{name}, line {line}: a number has thousands of digits. Put it in quotes.") from None
+        except RecursionError:
+            raise _too_deep(name, line) from None
+        brackets = text.count("[", start, end) + text.count("{", start, end)
+        if brackets > limits.MAX_JSON_DEPTH and _depth(value) > limits.MAX_JSON_DEPTH:
+            raise _too_deep(name, line)
         yield line, value
+
+
+def _depth(value: Any) -> int:
+    depth, level = 0, [value]
+    while level := [item for item in level if isinstance(item, list | dict)]:
+        level = [child for item in level for child in (item.values() if isinstance(item, dict) else item)]
+        depth += 1
+    return depth
+
+
+def _too_deep(name: str, line: int) -> InputError:
+    return InputError(
+        f"{name}, line {line}: the JSON is nested past the limit of {limits.MAX_JSON_DEPTH} levels. Save flat records."
+    )
 
 
 def _unwrap(document: Any) -> list[Any]:

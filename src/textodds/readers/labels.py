@@ -15,7 +15,7 @@ import pyarrow as pa
 from textodds import limits
 from textodds.errors import InputError
 from textodds.readers import names
-from textodds.readers.arrays import as_strings, distinct, from_strings
+from textodds.readers.arrays import as_strings, distinct, scalar
 from textodds.readers.lines import MARK
 
 _FLAGS = dict.fromkeys(["true", "yes", "y", "x", "✓", "是"], True) | dict.fromkeys(["false", "no", "n", "否"], False)
@@ -48,7 +48,7 @@ def column_cells(column: pa.Array) -> Cells:
 
         lists = column.cast(pa.list_(pa.string()))
         lists = pa.ListArray.from_arrays(lists.offsets, as_strings(lists.values))
-        joined, codes = distinct(pc.binary_join(lists, from_strings([_JOINER])[0]))
+        joined, codes = distinct(pc.binary_join(lists, scalar(_JOINER)))
         return Cells([tuple(value.split(_JOINER)) for value in joined], codes)
     values, codes = distinct(column)
     return Cells([_plain(value) for value in values], codes)
@@ -118,7 +118,7 @@ class Survey:
         }
         spelling = self._spellings(labels, bool(multilabel), notes)
         sets = {value: tuple(dict.fromkeys(spelling[label] for label in found)) for value, found in labels.items()}
-        self._check_are_classes(len(set(spelling.values())), bool(multilabel))
+        self._check_are_classes(len(set(spelling.values())), any(len(found) > 1 for found in sets.values()))
         if multilabel:
             return sets, True
         if several := next((found for found in sets.values() if len(found) > 1), None):
@@ -169,13 +169,18 @@ class Survey:
             notes.append(f"{self._file}: some labels differ only in case or spacing. Read {', '.join(changed[:5])}.")
         return spelling
 
-    def _check_are_classes(self, classes: int, multilabel: bool) -> None:
+    def _check_are_classes(self, classes: int, several_a_row: bool) -> None:
         if classes > limits.MAX_LABELS:
             raise self._too_many(classes)
         rows = self._counts.total()
-        # A small test file may well have one row a class, so a column that is called a label gets more trust.
-        enough = 200 if names.is_label(self._column) else 10
-        if not multilabel and rows >= enough and classes > 0.9 * rows:
+        # A small test file may well have one row a class, so the column's name decides how much proof is needed.
+        if names.is_label(self._column):
+            enough, share = 200, 0.9
+        elif names.is_text(self._column):
+            enough, share = 5, 0.5
+        else:
+            enough, share = 5 if names.is_id(self._column) else 10, 0.9 if rows < 1000 else 0.5
+        if not several_a_row and rows >= enough and classes > share * rows:
             raise InputError(
                 f"{self._file}: {self._title} has {classes:,} different values in {rows:,} rows, so it looks like an "
                 "id or a text, not a label. Choose the label column with --label."

@@ -1,58 +1,27 @@
 """Any number of files as one stream of batches."""
 
 import os
-from codecs import BOM_UTF8
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
-from itertools import compress, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
-from textodds import limits
 from textodds.errors import InputError
-from textodds.readers import labels
-from textodds.readers.arrays import as_strings, byte_lengths, from_mask, from_strings
+from textodds.readers.arrays import byte_lengths
 from textodds.readers.columns import Column, Request, Roles, assign_roles
-from textodds.readers.decoding import too_long
 from textodds.readers.folders import open_folder
 from textodds.readers.formats import open_table
-from textodds.readers.numbers import check_weights, read_numbers
+from textodds.readers.labels import Survey
+from textodds.readers.rows import Batch, Rows
 from textodds.readers.streams import PathLike, Stream
-from textodds.readers.table import Block, Hints, Places, Table
+from textodds.readers.table import Hints, Places, Table
 
 Columns = Column | Sequence[Column] | None
-
-
-@dataclass(frozen=True)
-class Batch:
-    """Some rows. What was not asked for is None."""
-
-    texts: pa.Array | None
-    labels: list[Any] | None = None
-    numbers: dict[str, np.ndarray] | None = None
-    weights: np.ndarray | None = None
-    kept: dict[str, pa.Array] = field(default_factory=dict)
-    origins: Callable[[], list[str]] = list  # Where each row came from. Slow, so ask only when it is needed.
-    size: int = 0
-
-    def __len__(self) -> int:
-        return self.size
-
-
-@dataclass(frozen=True)
-class _Rows:
-    """A block with its columns by position, and its label cells counted but not yet interpreted."""
-
-    table: Table
-    roles: Roles
-    arrays: dict[int, pa.Array]
-    places: Callable[[], Places]
-    cells: labels.Cells | None
 
 
 class Source:
@@ -114,23 +83,25 @@ class Source:
 
     def batches(self, *, gather: bool = False) -> Iterator[Batch]:
         """The rows in order. Labels take a pass of their own first, unless `gather` allows holding all the rows."""
-        blocks: Iterable[_Rows] = self._blocks()
+        blocks: Iterable[Rows] = self._blocks()
         if not self._request.labelled:
-            yield from (_batch(rows, None) for rows in blocks)
+            yield from (rows.batch() for rows in blocks)
             return
         if gather:  # The places would keep the file's raw bytes alive.
             blocks = [replace(rows, places=partial(self._places_again, index)) for index, rows in enumerate(blocks)]
         if self._meanings is None:
-            self._survey(blocks if gather else self._blocks())
+            self._meanings = self._survey(blocks if gather else self._blocks())
         total = unlabelled = empty = 0
         for rows in blocks:
-            found, chosen, skipped = self._labels(rows)
+            batch, skipped = self._with_labels(rows, self._meanings)
             unlabelled += skipped
-            if found:
-                batch = replace(_batch(rows, None if chosen.all() else chosen), labels=found)
-                total += len(batch)
-                empty += 0 if batch.texts is None else int(np.count_nonzero(byte_lengths(batch.texts) == 0))
+            total += len(batch)
+            empty += 0 if batch.texts is None else int(np.count_nonzero(byte_lengths(batch.texts) == 0))
+            if len(batch):
                 yield batch
+        self._account_for(total, unlabelled, empty)
+
+    def _account_for(self, total: int, unlabelled: int, empty: int) -> None:
         if not total:
             no_labels = f"{self._name} has no rows with a label, and {unlabelled:,} without one. Check --label."
             raise InputError(no_labels if unlabelled else _no_rows(self._name))
@@ -159,15 +130,14 @@ class Source:
             return table, Roles(None, [], {}, None, {})
         return table, assign_roles(table, self._request)
 
-    def _blocks(self) -> Iterator[_Rows]:
+    def _blocks(self) -> Iterator[Rows]:
         for index, found in enumerate(self._inputs):
             table, roles = self._open(found) if index else self._first
             if isinstance(found, Stream) and not self._request.labelled:
                 found.stop_keeping()
             for block in table.blocks(roles.positions()) if roles.positions() else ():
-                block = _without_repeated_headers(table, roles, block)
-                if len(block.arrays[0]):
-                    yield _rows(table, self._aligned(roles), block)
+                if len(rows := Rows.of(table, self._aligned(roles), block)):
+                    yield rows
 
     def _aligned(self, roles: Roles) -> Roles:
         """The roles with the first file's spelling of the column names."""
@@ -180,30 +150,30 @@ class Source:
     def _places_again(self, index: int) -> Places:
         return next(islice(self._blocks(), index, None)).places()
 
-    def _survey(self, blocks: Iterable[_Rows]) -> None:
+    def _survey(self, blocks: Iterable[Rows]) -> dict[Any, Any]:
+        """What each label cell means."""
         survey = None
         for rows in blocks:
-            assert rows.cells is not None
             position = rows.roles.label[0]
-            survey = survey or labels.Survey(self._name, rows.table.columns[position], rows.table.title(position))
-            survey.add(rows.cells)
-        self._meanings, self._multilabel = survey.interpret(self._multilabel, self._notes) if survey else ({}, False)
+            survey = survey or Survey(self._name, rows.table.columns[position], rows.table.title(position))
+            survey.add(rows.label_cells())
+        meanings, self._multilabel = survey.interpret(self._multilabel, self._notes) if survey else ({}, False)
+        return meanings
 
-    def _labels(self, rows: _Rows) -> tuple[list[Any], np.ndarray, int]:
-        """The labels of the rows that stay, which rows those are, and how many texts are left out for having none."""
-        assert rows.cells is not None and self._meanings is not None
-        values, codes = rows.cells
-        meanings = np.fromiter(map(self._meanings.get, values), object, len(values))
-        chosen = np.array([meaning is not None for meaning in meanings])[codes]
+    def _with_labels(self, rows: Rows, meanings: dict[Any, Any]) -> tuple[Batch, int]:
+        """The rows that stay, and how many texts are left out for having no label."""
+        values, codes = rows.label_cells()
+        meant = np.fromiter(map(meanings.get, values), object, len(values))
+        chosen = np.array([meaning is not None for meaning in meant])[codes]
         skipped = 0
         if not chosen.all():
-            has_text = _has_content(rows) & ~chosen
+            unlabelled = rows.has_content() & ~chosen
             if self._multilabel:  # Having no tag is an answer like any other.
-                chosen |= has_text
+                chosen |= unlabelled
             else:
-                skipped = int(has_text.sum())
-        found = meanings[codes[chosen]].tolist()
-        return [list(tags or ()) for tags in found] if self._multilabel else found, chosen, skipped
+                skipped = int(unlabelled.sum())
+        found = meant[codes[chosen]].tolist()
+        return rows.select(chosen).batch([list(tags or ()) for tags in found] if self._multilabel else found), skipped
 
 
 def _several(columns: Columns) -> tuple[Column, ...]:
@@ -222,95 +192,9 @@ def _no_rows(name: str) -> str:
 
 
 def _describe(table: Table, roles: Roles) -> str:
-    if len(table.columns) == 1 or not table.sample:
+    if not table.sample or table.columns == [""]:
         return ""
     parts = [] if roles.text is None else [f"text from {table.title(roles.text)}"]
     if roles.label:
         parts.append(f"labels from {', '.join(map(table.title, roles.label))}")
     return f"{table.name}: {', '.join(parts)}." if parts else ""
-
-
-def _rows(table: Table, roles: Roles, block: Block) -> _Rows:
-    arrays = dict(zip(roles.positions(), block.arrays, strict=True))
-
-    def origin(row: int) -> str:
-        return table.origin(block.places()[row])
-
-    cells = None
-    try:
-        if len(roles.label) > 1:
-            cells = labels.flag_cells({table.columns[at] or str(at + 1): arrays[at] for at in roles.label}, origin)
-        elif roles.label:
-            cells = labels.column_cells(arrays[roles.label[0]])
-        if roles.text is not None:
-            arrays[roles.text] = as_strings(arrays[roles.text])
-    except pa.ArrowException as error:
-        raise InputError(
-            f"{table.name}: the text or label column holds values of another kind ({error}). Check --text and --label."
-        ) from None
-    if roles.text is not None and (lengths := byte_lengths(arrays[roles.text])).max() > limits.MAX_TEXT_BYTES:
-        raise too_long(origin(int(lengths.argmax())))
-    return _Rows(table, roles, arrays, block.places, cells)
-
-
-def _without_repeated_headers(table: Table, roles: Roles, block: Block) -> Block:
-    """Files that were joined end to end repeat their header, which must not become a class."""
-    if not roles.label or roles.text is None or not table.columns[roles.text] or not table.sample:
-        return block
-    import pyarrow.compute as pc
-
-    arrays = dict(zip(roles.positions(), block.arrays, strict=True))
-    texts, name = arrays[roles.text], table.columns[roles.text]
-    if texts.type != pa.string() or not (byte_lengths(texts) <= len(name.encode()) + len(BOM_UTF8) + 2).any():
-        return block
-    repeats = np.ones(len(texts), bool)
-    for position in (roles.label[0], roles.text):
-        if arrays[position].type != pa.string():
-            return block
-        cells = pc.utf8_trim(as_strings(arrays[position]), ' \ufeff"')
-        repeats &= np.from_dlpack(pc.equal(cells, from_strings([table.columns[position]])[0]).cast(pa.uint8())) > 0
-        if not repeats.any():
-            return block
-    return _select(block, ~repeats)
-
-
-def _select(block: Block, chosen: np.ndarray) -> Block:
-    arrays = [array.filter(from_mask(chosen)) for array in block.arrays]
-    return Block(arrays, lambda: list(compress(block.places(), chosen)))
-
-
-def _has_content(rows: _Rows) -> np.ndarray:
-    import pyarrow.compute as pc
-
-    positions = [*rows.roles.numeric.values()] if rows.roles.text is None else [rows.roles.text]
-    lengths = [byte_lengths(pc.utf8_trim_whitespace(as_strings(rows.arrays[at]))) for at in positions]
-    return np.sum(lengths, axis=0) > 0
-
-
-def _batch(rows: _Rows, chosen: np.ndarray | None) -> Batch:
-    table, roles = rows.table, rows.roles
-    block = Block([*rows.arrays.values()], rows.places)
-    block = block if chosen is None else _select(block, chosen)
-    arrays = dict(zip(rows.arrays, block.arrays, strict=True))
-
-    def origins() -> list[str]:
-        return [table.origin(place) for place in block.places()]
-
-    def origin(row: int) -> str:
-        return origins()[row]
-
-    def numbers(position: int) -> np.ndarray:
-        return read_numbers(arrays[position], table.title(position), origin, decimal_comma=table.decimal_comma)
-
-    weights = None
-    if roles.weight is not None:
-        weights = numbers(roles.weight)
-        check_weights(weights, table.title(roles.weight), origin)
-    return Batch(
-        texts=None if roles.text is None else arrays[roles.text],
-        numbers={name: numbers(position) for name, position in roles.numeric.items()} or None,
-        weights=weights,
-        kept={name: arrays[position] for name, position in roles.keep.items()},
-        origins=origins,
-        size=len(next(iter(arrays.values()))),
-    )

@@ -53,6 +53,7 @@ class Stream:
         self._pipe = self._read_once()
         self._kept: list[bytes] = []
         self._keeping = True
+        self._is_spent = False
 
     def stop_keeping(self) -> None:
         """Promise that the next pass is the last, so that an endless pipe needs no memory."""
@@ -86,10 +87,13 @@ class Stream:
             raise InputError(f"Cannot read {self.name}: {error.strerror}. Check the path.") from None
 
     def _replay(self) -> Iterator[bytes]:
+        if self._is_spent:
+            raise InputError(f"{self.name} is a pipe, which cannot be read twice. Save it to a file first.")
         yield from self._kept
         for chunk in self._pipe:
             if self._keeping:
                 self._kept.append(chunk)
+            self._is_spent = not self._keeping
             yield chunk
 
     def _unpack(self, packing: str, stored: Iterator[bytes]) -> Iterator[bytes]:
@@ -147,9 +151,8 @@ class _ChunkFile(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        if count := self._current.readinto(buffer):
-            return count
-        chunk = next(self._chunks, b"")
-        self.bytes_read += len(chunk)
-        self._current = io.BytesIO(chunk)
-        return self._current.readinto(buffer)
+        if not (count := self._current.readinto(buffer)):
+            self._current = io.BytesIO(next(self._chunks, b""))
+            count = self._current.readinto(buffer)
+        self.bytes_read += count
+        return count

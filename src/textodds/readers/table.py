@@ -35,9 +35,7 @@ class Table:
     name: str
     columns: list[str]  # An empty name where the file gives none.
     sample: Sequence[Sequence[Any]]  # The first rows, as Python values.
-    blocks: Callable[
-        [list[int]], Iterator[Block]
-    ]  # Reads the columns at these positions, of which there is one or more.
+    blocks: Callable[[list[int]], Iterator[Block]]  # Reads the columns at one or more positions.
     unit: str = "line"
     decimal_comma: bool = False
 
