@@ -95,18 +95,17 @@ class Dialect:
         held, line, checked = b"", 1, 0  # `held` is sound up to `checked`, where a quoted cell is still open.
         for first_line, chunk in chunks:
             line = line if held else first_line
+            if len(held) - checked > limits.MAX_TEXT_BYTES:
+                raise too_long(f"{name}, line {line + count_lines(held[:checked])}: a cell (or an unclosed quote)")
+            is_mid_cell = held and _INSIDE_QUOTES.fullmatch(chunk)
             held += chunk
-            if len(held) > len(chunk) and _INSIDE_QUOTES.fullmatch(
-                chunk
-            ):  # Spares checking a long cell from its start.
-                if len(held) - checked > limits.MAX_TEXT_BYTES:
-                    raise too_long(f"{name}, line {line + count_lines(held[:checked])}: a cell (or an unclosed quote)")
+            if is_mid_cell:  # Checking a long cell from its start at every chunk would take quadratic time.
                 continue
             was_open, checked = checked, self._first_bad_quote(held, checked)
             if checked == len(held):
                 yield line, held
                 held, checked = b"", 0
-            elif _QUOTED.match(held, checked) or len(held) - checked > limits.MAX_TEXT_BYTES:
+            elif _QUOTED.match(held, checked):
                 break
             elif was_open and (found := rest_of_record.match(held, was_open)):
                 block, held, checked = held[: found.end()], held[found.end() :], checked - found.end()

@@ -16,9 +16,9 @@ from textodds.writers.json_records import json_pieces
 from textodds.writers.terminal import printable
 from textodds.writers.workbooks import write_workbook
 
-_COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+_COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
 # CSV under one of these names would pass for a damaged file.
-_UNWRITABLE = (".xls", ".xlsm", ".xlsb", ".ods", ".zip", ".xz", ".zstd", ".feather", ".arrow")
+_UNWRITABLE = (".xls", ".xlsm", ".xlsb", ".ods", ".zip", ".xz", ".bz2", ".zstd", ".feather", ".arrow")
 
 
 def check_output(path: PathLike | None, inputs: Iterable[PathLike] = ()) -> None:
@@ -70,7 +70,7 @@ def write_table(
             if suffix in (".json", ".jsonl", ".ndjson")
             else delimited_pieces(batches, schema, "\t" if suffix in (".tsv", ".tab") else ",")
         )
-        for data in pieces:  # These compressions allow compressed pieces end to end.
+        for data in pieces:  # Both compressions allow compressed pieces end to end.
             file.write(pa.compress(data, compression) if compression else data)
 
 
