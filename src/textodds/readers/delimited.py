@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain, islice, pairwise
 from operator import itemgetter
@@ -146,9 +147,7 @@ def _without_blank_end(chunks: Iterator[tuple[int, bytes]]) -> Iterator[tuple[in
 def _blocks(
     file: TextFile, dialect: Dialect, start: int, width: int, has_header: bool, wanted: list[int]
 ) -> Iterator[Block]:
-    chunks = _chunks_from(file, start)
-    # In a single column, a blank line is how an empty text is written.
-    for settled, line, block in dialect.blocks(file.name, _without_blank_end(chunks) if width > 1 else chunks):
+    def parsed(settled: Dialect, line: int, block: bytes) -> Block:
         table = None if settled.padded else _parse(block, settled, width, wanted)
         if table is None:
             regular = _regularise(
@@ -157,7 +156,15 @@ def _blocks(
             table = _parse(regular, Dialect(","), width, wanted)
             assert table is not None
         arrays = [table[str(position)].chunk(0) for position in wanted]
-        yield Block(arrays, partial(_lines, block, settled, line))
+        return Block(arrays, partial(_lines, block, settled, line))
+
+    chunks = _chunks_from(file, start)
+    # In a single column, a blank line is how an empty text is written.
+    blocks = dialect.blocks(file.name, _without_blank_end(chunks) if width > 1 else chunks)
+    with ThreadPoolExecutor(1) as pool:  # Arrow parses one block while the next is read and checked.
+        for parsing, _ in pairwise(chain((pool.submit(parsed, *found) for found in blocks), [None])):
+            assert parsing is not None
+            yield parsing.result()
 
 
 def _parse(block: bytes, dialect: Dialect, width: int, wanted: list[int]) -> pa.Table | None:
