@@ -18,8 +18,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textodds.errors import InputError
-from textodds.readers import Source, read, read_table, streams
+from textodds.readers import Source, read, streams
 from textodds.readers.decoding import read_text
+from textodds.readers.side_tables import read_table
 
 ROWS = [
     ("Boils fast, stays cool.", "good"),

@@ -5,8 +5,7 @@ roles (`columns`) and their meaning (`rows`, `labels`). `Source` streams the res
 """
 
 from textodds.readers.dataset import Dataset, Texts, read
-from textodds.readers.delimited import read_table
 from textodds.readers.rows import Batch
 from textodds.readers.source import Source
 
-__all__ = ["Batch", "Dataset", "Source", "Texts", "read", "read_table"]
+__all__ = ["Batch", "Dataset", "Source", "Texts", "read"]

@@ -15,7 +15,6 @@ from textodds.errors import InputError
 from textodds.readers import header, names
 from textodds.readers.decoding import TextFile
 from textodds.readers.dialect import NO_DELIMITER, Dialect
-from textodds.readers.streams import PathLike, Stream
 from textodds.readers.table import SAMPLE_ROWS, Block, Hints, Table
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
@@ -26,21 +25,11 @@ _UNFIT = (False, 0.0)
 _SEP_LINE = re.compile(rb'"?sep=([\t -~])"?[,;\t]*(?:\r\n|\r|\n)', re.IGNORECASE)
 
 
-def read_table(path: PathLike) -> list[list[str]]:
-    """The rows of a small side table, header and all, without empty rows or stray spaces."""
-    from textodds.readers import workbooks
-
-    stream = Stream(path)
-    if workbooks.is_workbook(stream):
-        rows = workbooks.read_sheet(stream, Hints(labelled=True), [])
-    else:
-        file = TextFile(stream, None, [])
-        dialect, start = _find_dialect(file, Hints(labelled=True))
-        blocks = dialect.blocks(file.name, _chunks_from(file, start))
-        rows = [record.cells for dialect, _, block in blocks for record in dialect.records(block)]
-    rows = [[names.tidy(cell) for cell in row[: header.used_width(row)]] for row in rows if header.used_width(row)]
-    titles = next((index for index, row in enumerate(rows) if len(row) > 1), 0)
-    return rows[titles:]
+def all_rows(file: TextFile, hints: Hints) -> list[list[str]]:
+    """Every record of a small file, whatever its width."""
+    dialect, start = _find_dialect(file, hints)
+    blocks = dialect.blocks(file.name, _chunks_from(file, start))
+    return [record.cells for dialect, _, block in blocks for record in dialect.records(block)]
 
 
 def open_delimited(file: TextFile, hints: Hints) -> Table | None:

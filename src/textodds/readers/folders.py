@@ -27,7 +27,7 @@ def open_folder(folder: Path, split: str, hints: Hints, notes: list[str]) -> tup
     if len(entries) == 1 and entries[0].is_dir() and _split_of(entries[0].name):
         return open_folder(entries[0], split, hints, notes)
     classes = [entry for entry in entries if entry.is_dir()]
-    nested = [file for entry in classes for file in _files(entry)]
+    nested = [file for entry in classes for file in files_under(entry)]
     loose = [entry for entry in entries if not entry.is_dir()]
     documents = [file for file in nested if format_suffix(file) not in _DATA_SUFFIXES]
     data = [file for file in loose if _is_data(file)]
@@ -52,12 +52,13 @@ def _entries(folder: Path) -> list[Path]:
         raise InputError(f"Cannot read {folder}: {error.strerror}. Check its permissions.") from None
 
 
-def _files(folder: Path) -> Iterator[Path]:
+def files_under(folder: Path) -> Iterator[Path]:
+    """The files at any depth, but for hidden ones, licences and the like."""
     for entry in _entries(folder):
         if not entry.is_dir():
             yield entry
         elif not (entry.is_symlink() and folder.resolve().is_relative_to(entry.resolve())):
-            yield from _files(entry)
+            yield from files_under(entry)
 
 
 def _is_data(file: Path) -> bool:

@@ -17,10 +17,14 @@ _UNREADABLE = {
 }
 
 
+def is_parquet(stream: Stream) -> bool:
+    return stream.head.startswith(b"PAR1\x15") or stream.suffix == ".parquet"
+
+
 def open_table(stream: Stream, hints: Hints, notes: list[str]) -> Table:
     if hints.delimiter == "none":
         return lines.open_lines(TextFile(stream, hints.encoding, notes), marked=False)
-    if stream.head.startswith(b"PAR1\x15") or stream.suffix == ".parquet":
+    if is_parquet(stream):
         from textodds.readers.parquet import open_parquet
 
         return open_parquet(stream)

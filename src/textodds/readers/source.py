@@ -114,8 +114,9 @@ class Source:
 
     def _expand(self, path: PathLike, split: str) -> Sequence[Stream | Table]:
         if path == "-" or not os.path.isdir(path):  # noqa: PTH112 (Path("") would be the current folder)
-            self.files += [] if path == "-" else [Path(path)]
-            return [Stream(path)]
+            stream = Stream(path)
+            self.files += [stream.path] if stream.path else []
+            return [stream]
         files, documents = open_folder(Path(path), split, self._hints, self._notes)
         self.files += files
         return [documents] if documents else [Stream(file) for file in files]

@@ -20,6 +20,7 @@ from textodds.errors import InputError
 PathLike = str | os.PathLike[str]
 
 CHUNK_BYTES = 2 * 2**20
+_EXAMPLES = {"example:tickets": "tickets.csv", "example:new-tickets": "new-tickets.txt"}
 _PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zstd", ".zip")
 _PACKING = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh\d(?:1AY&SY|\x17rE8P))|(?P<xz>\xfd7zXZ\0)|(?P<zstd>\x28\xb5\x2f\xfd)"
@@ -45,8 +46,10 @@ class Stream:
     """One input, where `-` is standard input. What a pipe has given stays in memory until `stop_keeping`."""
 
     def __init__(self, path: PathLike) -> None:
+        self.name = "standard input" if path == "-" else os.fspath(path)
+        if self.name in _EXAMPLES:
+            path = Path(__file__).parents[1] / "examples" / _EXAMPLES[self.name]
         self.path = None if path == "-" else Path(path)
-        self.name = "standard input" if self.path is None else os.fspath(path)
         self.suffix = format_suffix(path)
         self.is_file = self.path is not None and self.path.is_file()
         self.is_packed = False
