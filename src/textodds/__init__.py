@@ -1,0 +1,38 @@
+"""Fast, calibrated, explainable text classification.
+
+    data = textodds.read("reviews.csv")
+    model = textodds.Classifier().fit(data.texts, data.labels)
+    model.predict(["Works as promised."])
+
+Names are imported on first use, so that the command starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from textodds.errors import ConvergenceWarning, InputError
+
+if TYPE_CHECKING:
+    from textodds.classifier.estimator import Classifier, load
+    from textodds.evaluation import evaluate
+    from textodds.readers import read
+
+_HOMES = {
+    "Classifier": "classifier.estimator",
+    "evaluate": "evaluation",
+    "load": "classifier.estimator",
+    "read": "readers",
+}
+__all__ = ["Classifier", "ConvergenceWarning", "InputError", "evaluate", "load", "read"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("textodds")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'textodds' has no attribute {name!r}")
+    return getattr(import_module(f"textodds.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

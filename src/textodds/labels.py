@@ -40,12 +40,24 @@ class Labels:
         plain_numbers = {type(label) for label in self.classes} in ({int}, {float}, {bool})
         return np.array(self.classes, None if plain_numbers else object)
 
+    @cached_property
+    def objects(self) -> np.ndarray:
+        return np.array(self.classes, object)
+
+    def places(self, labels: Sequence[Any]) -> list[int]:
+        """Each label's place, or -1. A file holds only text, so "1" also names the label 1."""
+        exact, spelled = self._places
+        return [exact.get(label, spelled.get(spelling(label), -1)) for label in labels]
+
+    @cached_property
+    def _places(self) -> tuple[dict[Any, int], dict[str, int]]:
+        exact = {label: place for place, label in enumerate(self.classes)}
+        return exact, {spelling(label): place for label, place in exact.items()}
+
     def index(self, label: Any, purpose: str) -> int:
-        """A label's place. A file holds only text, so "1" also names the label 1."""
-        for candidates, wanted in ((self.classes, label), ([*map(spelling, self.classes)], spelling(label))):
-            if wanted in candidates:
-                return candidates.index(wanted)
-        raise InputError(f'{purpose} names "{label}", which is not a label (found: {listed(self.classes)}).')
+        if (place := self.places([label])[0]) < 0:
+            raise InputError(f'{purpose} names "{label}", which is not a label (found: {listed(self.classes)}).')
+        return place
 
     def decode(self, chosen: np.ndarray) -> Any:
         """Class numbers, or a (rows, labels) mask, in the form that the labels came in."""

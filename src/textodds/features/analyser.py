@@ -78,7 +78,7 @@ class Analyser:
     def analyse(self, texts: Texts, spans: bool = False) -> Analysis:
         words = marked = tokenise(texts, self.unit, spans or self.fields or bool(self.stop_words))
         negated = self.negation.scope(words) if self.negation else None
-        if self.marks_negation:
+        if self.marks_negation and negated is not None:
             marked = marked._replace(hashes=marked.hashes + negated * _NEGATED)
         if self.fields:
             marked = marked._replace(hashes=marked.hashes + _field_names(texts, words) * STEP * _NEGATED)

@@ -54,7 +54,9 @@ class Featuriser:
     presence_only: bool = False  # whether lists too are just present or absent
 
     def check(self) -> None:
-        require(self.weighting in SCHEMES and self.rows >= 0 and type(self.given_width) is int and self.given_width >= 0)
+        require(
+            self.weighting in SCHEMES and self.rows >= 0 and type(self.given_width) is int and self.given_width >= 0
+        )
         require_array(self.keys, np.uint64, (None,))
         require_array(self.frequencies, (np.int32, np.int64), self.keys.shape, below=2**62)
         for part in (self.analyser, self.numeric, self.encoder, self.lexicon, self.rules):
@@ -130,7 +132,9 @@ class Featuriser:
         return Hits(*map(np.concatenate, zip(*parts, strict=True)))
 
     def assemble(self, rows: Rows, counted: list[Counted], hits: Hits | None) -> tuple[Matrix, np.ndarray]:
-        parts, scales, known = [], np.float32(1), np.zeros(rows.size, bool)
+        parts: list[Matrix] = []
+        scales: Any = 1.0
+        known = np.zeros(rows.size, bool)
         for view, found in zip(self.analyser.views, counted, strict=True):
             part, row_scales = weigh(*found, self.weighting, self._idf, self.first_ngram, self.width)
             lengths = part.offsets[1:] - part.offsets[:-1]
@@ -150,7 +154,9 @@ class Featuriser:
         if hits is not None:
             cells, places = np.unique(hits.rows * self.first_ngram + hits.columns, return_inverse=True)
             owners, columns = np.divmod(cells, self.first_ngram)
-            values = _LIST_BOOST * np.bincount(places, hits.values, len(cells)) * np.broadcast_to(scales, rows.size)[owners]
+            values = (
+                _LIST_BOOST * np.bincount(places, hits.values, len(cells)) * np.broadcast_to(scales, rows.size)[owners]
+            )
             if self.weighting == "tfidf":
                 values *= self._idf[0] / 2
             values = np.ones(len(cells)) if self.presence_only else values
@@ -176,12 +182,20 @@ class Featuriser:
         """
         analysis = self.analyser.analyse(texts, spans=True)
         listed = self.list_hits(texts, analysis, spans=True)
-        parts = [] if listed is None else [(*listed, np.zeros(len(listed.rows), bool))]
+        parts: list[Any] = [] if listed is None else [(*listed, np.zeros(len(listed.rows), bool))]
         bags = self.analyser.bags(analysis, distinct=False)
         for view, tokens, bag in zip(self.analyser.views, analysis.views, bags, strict=True):
             numbers = self.vocabulary.find(bag.keys)
             known = np.flatnonzero(numbers >= 0)
             rows, ones = np.searchsorted(bag.offsets, known, "right") - 1, np.ones(len(known))
-            parts.append((rows, self.first_ngram + numbers[known], ones, *bag.spans(tokens, known), ones * (view.kind == "pairs") > 0))
+            parts.append(
+                (
+                    rows,
+                    self.first_ngram + numbers[known],
+                    ones,
+                    *bag.spans(tokens, known),
+                    ones * (view.kind == "pairs") > 0,
+                )
+            )
         *columns, apart = map(np.concatenate, zip(*parts or [[np.empty(0, np.intp)] * 6], strict=True))
         return Hits(*columns), apart.astype(bool)

@@ -41,7 +41,19 @@ def bag_ngrams(
     seen = np.zeros(1 << _table_bits.py_func(count), uint32)  # type: ignore[attr-defined]
     scratch = np.empty(count, uint64)
     end = _bag(
-        tokens.hashes, tokens.offsets, shortest, longest, seed, pairs, distinct, seen, scratch, offsets, keys, counts, origins
+        tokens.hashes,
+        tokens.offsets,
+        shortest,
+        longest,
+        seed,
+        pairs,
+        distinct,
+        seen,
+        scratch,
+        offsets,
+        keys,
+        counts,
+        origins,
     )
     return Bags(offsets, keys[1:end], counts[1:end], origins[1:end])
 

@@ -34,7 +34,13 @@ def inverse_frequencies(frequencies: np.ndarray, rows: int) -> np.ndarray:
 
 
 def weigh(
-    offsets: np.ndarray, numbers: np.ndarray, counts: np.ndarray, weighting: Weighting, idf: np.ndarray, first: int, width: int
+    offsets: np.ndarray,
+    numbers: np.ndarray,
+    counts: np.ndarray,
+    weighting: Weighting,
+    idf: np.ndarray,
+    first: int,
+    width: int,
 ) -> tuple[Matrix, np.ndarray]:
     """The matrix in which feature number f is column `first + f` and -1 is left out; and the factor on each row."""
     kept_offsets, scales = np.empty_like(offsets), np.empty(len(offsets) - 1, np.float32)

@@ -79,7 +79,9 @@ class Linear:
         lanes = len(block.signed_weights)
         variances = padded(np.ones((lanes, problem.matrix.width), np.float32) if r is None else r * r)
         costs, logistic = padded(np.float32(self.C) * block.signed_weights), self.loss == "logistic"
-        solution = solve(problem.matrix, costs, variances, 1.0, logistic, self.tolerance, self.max_passes, problem.order)
+        solution = solve(
+            problem.matrix, costs, variances, 1.0, logistic, self.tolerance, self.max_passes, problem.order
+        )
         return transposed(solution.weights)[:lanes], solution.bias[:lanes], solution.converged
 
     def _laplace(self, problem: Problem, block: Block, r: np.ndarray | None) -> tuple[np.ndarray, np.ndarray, bool]:

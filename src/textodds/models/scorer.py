@@ -71,7 +71,7 @@ class Scorer:
         from scipy.sparse import csc_array
 
         keep, reach = MAX_DENSE_WEIGHTS // 4 // count, np.sqrt(frequencies, dtype=np.float32)
-        features, weights, base, bias = [], [], [], []
+        features, weights, base, bias = [], [], [], list[float]()
         for table, block_bias in blocks:
             bias.extend(block_bias)
             for output in table:

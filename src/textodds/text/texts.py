@@ -59,7 +59,9 @@ class Texts(NamedTuple):
 
     def excerpts(self, starts: np.ndarray, ends: np.ndarray) -> list[str]:
         view = self.data.data
-        return [str(view[start:end], "utf-8", "replace") for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+        return [
+            str(view[start:end], "utf-8", "replace") for start, end in zip(starts.tolist(), ends.tolist(), strict=True)
+        ]
 
     def characters_before(self, places: np.ndarray) -> np.ndarray:
         """Places in the bytes as places in the decoded text."""

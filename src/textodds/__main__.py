@@ -1,0 +1,3 @@
+from textodds.cli import main
+
+main()

@@ -1,0 +1,126 @@
+"""From labelled rows to a calibrated model."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from textodds.classifier import recipe
+from textodds.classifier.examples import Examples
+from textodds.classifier.inputs import Inputs
+from textodds.classifier.model import Model
+from textodds.classifier.naming import telling_names
+from textodds.classifier.recipe import Settings
+from textodds.decision.held_out import HeldOut
+from textodds.decision.overrides import Overrides
+from textodds.errors import InputError
+from textodds.features.analyser import Analyser
+from textodds.features.featuriser import Featuriser
+from textodds.features.learning import Featurised, learn
+from textodds.features.rules import Rules
+from textodds.labels import Labels, sorted_classes
+from textodds.matrix import Matrix
+from textodds.models.counts import Counts
+from textodds.models.problem import Fit, Problem
+from textodds.models.scorer import Scorer
+
+MOST_FINGERPRINTS = 2_000_000
+_ROWS_FOR_ONE_FOLD = 5000  # from here on, a fifth of the rows is enough to calibrate on
+
+
+def train(settings: Settings, examples: Examples, threads: int | None) -> Model:
+    if settings["model"] == "rules":
+        return rules_model(settings, examples)
+    examples.require_learnable()
+    examples = examples.weighted(settings["class_weight"])
+    start = recipe.featuriser(settings, examples.inputs, recipe.plain_views(settings))
+    featurised = learn(start, examples.inputs.batches(), recipe.pruning(settings), threads)
+    if not featurised.featuriser.width:
+        raise InputError("No features are left: the texts are empty, or min_df, max_df or stop_words drop every word.")
+    many_folds = examples.inputs.size < _ROWS_FOR_ONE_FOLD or examples.labels.multilabel
+    problem = pose(featurised, examples, (3 if many_folds else 1) * settings["calibrate"], threads)
+    parts: dict[str, Any] = {}
+    if recipe.is_bayes(settings):
+        parts = {"bayes": recipe.naive_bayes(settings, examples.labels, start.continuous), "counts": Counts.of(problem)}
+        fit = parts["bayes"].fit(problem, parts["counts"])
+    else:
+        fit = recipe.linear(settings).fit(problem)
+    return replace(finish(settings, examples, featurised, problem, fit), **parts)
+
+
+def pose(featurised: Featurised, examples: Examples, folds: int, threads: int | None) -> Problem:
+    return Problem(
+        featurised.matrix,
+        examples.targets,
+        examples.labels.multilabel,
+        examples.weights,
+        order=np.lexsort((examples.strata, featurised.fingerprints)),
+        folds=examples.folds(featurised.fingerprints, folds),
+        frequencies=featurised.featuriser.column_frequencies,
+        continuous=featurised.featuriser.continuous,
+        threads=threads,
+    )
+
+
+def finish(settings: Settings, examples: Examples, featurised: Featurised, problem: Problem, fit: Fit) -> Model:
+    held_out = held_out_rows(examples, problem.held_out, fit.held_out_scores, featurised.fingerprints)
+    rules = recipe.rules(settings, "overrides")
+    return Model(
+        recipe.saved(settings),
+        examples.labels,
+        examples.label_rows,
+        float(examples.weights.sum()),
+        featurised.featuriser,
+        fit.scorer,
+        held_out.sample(),
+        held_out.calibration(),
+        np.sort(featurised.fingerprints[: 0 if problem.matrix.rows > MOST_FINGERPRINTS else None]),
+        telling_names(featurised, fit.scorer, examples.inputs),
+        rules=rules,
+        overrides=_overrides(rules, examples) if rules else None,
+    )
+
+
+def held_out_rows(examples: Examples, rows: np.ndarray, scores: np.ndarray, fingerprints: np.ndarray) -> HeldOut:
+    weights = examples.weights[rows].astype(np.float32)
+    return HeldOut(np.clip(scores, -1e30, 1e30).astype(np.float32), examples.truth(rows), weights, fingerprints[rows])
+
+
+def rules_model(settings: Settings, examples: Examples | None) -> Model:
+    """Rules alone. Labelled rows, if there are any, tell how far each rule can be trusted."""
+    rules = recipe.rules(settings, "overrides")
+    assert rules
+    examples = examples or Examples(
+        Inputs(0, []), Labels([]), Matrix.from_dense(np.empty((0, 0), np.float32)), np.empty(0)
+    )
+    own = examples.labels
+    others = {rule.label for rule in rules.rules if own.places([rule.label]) == [-1]}
+    if len(others) + len(own.classes) < 2 and not own.multilabel:
+        raise InputError(f'{settings["rules"]} has only one label. Give the other as its first line: default = "other"')
+    examples = examples.under(Labels(sorted_classes([*own.classes, *others]), own.form) if others else own)
+    outputs = 1 if len(examples.labels.classes) == 2 and not own.multilabel else len(examples.labels.classes)
+    nothing = np.arange(0)
+    held_out = held_out_rows(examples, nothing, np.empty((0, outputs)), nothing.astype(np.uint64))
+    return Model(
+        recipe.saved(settings),
+        examples.labels,
+        examples.label_rows.astype(float),
+        float(examples.weights.sum()),
+        Featuriser(Analyser([])),
+        Scorer.from_dense(np.empty((0, outputs)), np.zeros(outputs)),
+        held_out,
+        held_out.calibration(),
+        held_out.fingerprints,
+        rules=rules,
+        overrides=_overrides(rules, examples),
+    )
+
+
+def _overrides(rules: Rules, examples: Examples) -> Overrides:
+    labels = np.array([examples.labels.index(rule.label, f'The rule "{rule.name}"') for rule in rules.rules], np.int64)
+    if examples.inputs.texts is None:
+        raise InputError("Rules need texts, but these rows have none.")
+    fired = np.vstack([rules.fired(texts) for batch in examples.inputs.batches() if (texts := batch().texts)])
+    truth = examples.truth(np.arange(examples.inputs.size))
+    multilabel = examples.labels.multilabel
+    return Overrides.fit(labels, fired, truth[:, labels] if multilabel else truth[:, None] == labels, multilabel)

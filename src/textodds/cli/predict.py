@@ -1,0 +1,100 @@
+import sys
+from collections.abc import Iterator
+from itertools import chain
+from typing import Annotated, Any
+
+import typer
+
+from textodds.cli import console
+from textodds.cli.arguments import DataPaths, ModelPath, Reading, Threads, with_option_groups
+from textodds.errors import InputError
+
+_MOST_ROWS_IN_A_TABLE = 1000
+_LONGEST_TEXT_SHOWN = 80
+
+
+@with_option_groups
+def predict(
+    path: ModelPath,
+    data: DataPaths,
+    *,
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", metavar="FILE", help="Write .csv, .tsv, .jsonl, .parquet or .xlsx.")
+    ] = None,
+    keep: Annotated[list[str] | None, typer.Option(metavar="COL", help="Copy this column. May be repeated.")] = None,
+    top: Annotated[int | None, typer.Option(min=1, metavar="K", help="Also give the runners-up, to rank K.")] = None,
+    costs: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Give the answer of least cost, by a table: true,predicted,cost.")
+    ] = None,
+    precision: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="P", help="Abstain enough to be right this often: 0.95, LABEL=0.99, or '*=0.9' for each label."
+        ),
+    ] = None,
+    reasons: Annotated[
+        bool, typer.Option("--reasons", help="Add the column reason, as --costs and --precision do.")
+    ] = False,
+    threads: Threads = None,
+    reading: Reading,
+) -> None:
+    """Label texts: one row out for each row in, in order."""
+    from textodds.classifier.model import Model
+    from textodds.classifier.tables import decision_table, no_decisions
+    from textodds.decision.policy import REASONS
+    from textodds.readers import Source
+    from textodds.readers.arrays import from_strings
+    from textodds.writers import check_output, write_table
+
+    inputs = [path, *data, *([costs] if costs else [])]
+    check_output(output, inputs)
+    on_terminal = output is None and sys.stdout.isatty()
+    totals = {"rows": 0, "answered": 0, "no evidence": 0}
+
+    def tables() -> Iterator[Any]:
+        for batch in source.batches():
+            decisions = model.decide(model.inputs(batch), policy, threads)
+            totals["rows"] += len(decisions)
+            totals["answered"] += decisions.answered.sum()
+            totals["no evidence"] += (decisions.reason_codes == REASONS.index("no evidence")).sum()
+            shown = {"text": batch.texts} if on_terminal and batch.texts is not None and not keep else batch.kept
+            yield decision_table(decisions, shown, with_reasons)
+
+    with console.working():
+        model = Model.load(path)
+        policy = model.policy(costs, _targets(precision), top)
+        with_reasons = bool(reasons or costs or precision or model.rules)
+        source = Source(data, labelled=False, keep=keep, **reading.keywords_for(model))
+        results = tables()
+        first = next(results, None)
+        if first is None:
+            first = decision_table(no_decisions(policy), dict.fromkeys(keep or (), from_strings([])), with_reasons)
+        if on_terminal and first.num_rows <= _MOST_ROWS_IN_A_TABLE:
+            for table in chain([first], results):
+                console.show_table(table.column_names, ([*map(_shortened, row.values())] for row in table.to_pylist()))
+        else:
+            write_table(chain([first], results), first.schema, output, inputs=inputs)
+    console.notes(source.notes)
+    if totals["no evidence"]:
+        console.note(f"{totals['no evidence']:,} of {totals['rows']:,} rows hold nothing that the model knows.")
+    if precision and totals["rows"]:
+        answered = totals["answered"]
+        console.note(f"Coverage {answered / totals['rows']:.1%}: answered {answered:,} of {totals['rows']:,} rows.")
+
+
+def _shortened(cell: Any) -> Any:
+    if isinstance(cell, list):
+        return ", ".join(f"{item:.3f}" if isinstance(item, float) else str(item) for item in cell)
+    return (
+        cell[: _LONGEST_TEXT_SHOWN - 3] + "..." if isinstance(cell, str) and len(cell) > _LONGEST_TEXT_SHOWN else cell
+    )
+
+
+def _targets(given: list[str] | None) -> float | dict[str, float] | None:
+    if not given:
+        return None
+    try:
+        targets = {label or "*": float(number) for label, _, number in (part.rpartition("=") for part in given)}
+    except ValueError:
+        raise InputError(f"--precision takes a number such as 0.95, or LABEL=0.95, not {' '.join(given)}.") from None
+    return targets if any("=" in part for part in given) else targets["*"]
