@@ -28,6 +28,13 @@ def count_lines(data: bytes) -> int:
     return int(count)
 
 
+def guess_encoding(data: bytes) -> str | None:
+    import chardet
+
+    # By default the detector reads only the start, which may be all ASCII.
+    return chardet.detect(data, max_bytes=len(data), prefer_superset=True, compat_names=False)["encoding"]
+
+
 def too_long(place: str) -> InputError:
     return InputError(f"{place} is over the limit of {limits.MAX_TEXT_BYTES >> 20} MB for one text. Split it up.")
 
@@ -93,11 +100,7 @@ class TextFile:
             raise InputError(f"{self.name} is not {self._encoding} ({error}). Check --encoding.") from None
 
     def _detect(self, chunk: bytes) -> str:
-        import chardet
-
-        # By default the detector reads only the start, which may be all ASCII.
-        found = chardet.detect(chunk, max_bytes=len(chunk), prefer_superset=True, compat_names=False)
-        encoding = found["encoding"]
+        encoding = guess_encoding(chunk)
         if encoding is None:
             raise InputError(
                 f"{self.name} is not text, Parquet or a workbook. Save it as CSV, or if it is text, give --encoding."

@@ -3,7 +3,7 @@
 import re
 
 from textodds.errors import InputError
-from textodds.readers import delimited, json_records, lines, workbooks
+from textodds.readers import delimited, json_records, lines, mailboxes, workbooks
 from textodds.readers.decoding import TextFile
 from textodds.readers.streams import Stream
 from textodds.readers.table import Hints, Table
@@ -33,6 +33,8 @@ def open_table(stream: Stream, hints: Hints, notes: list[str]) -> Table:
     for opening, what in _UNREADABLE.items():
         if re.match(opening, stream.head):
             raise InputError(f"{stream.name} is {what}.")
+    if hints.delimiter is None and mailboxes.is_mail(stream):
+        return mailboxes.open_mail(stream, hints)
     file = TextFile(stream, hints.encoding, notes)
     if file.head.strip() and hints.delimiter is None:
         if json_records.is_json(file):

@@ -14,7 +14,7 @@ import numpy as np
 from textodds.errors import InputError
 from textodds.readers.arrays import byte_lengths
 from textodds.readers.columns import Column, Request, Roles, assign_roles
-from textodds.readers.folders import open_folder
+from textodds.readers.folders import are_classes, open_folder
 from textodds.readers.formats import open_table
 from textodds.readers.labels import Survey
 from textodds.readers.rows import Batch, Rows
@@ -62,7 +62,9 @@ class Source:
         self._notes: list[str] = []
         self._meanings: dict[Any, Any] | None = None
         self.files: list[Path] = []  # Every file that is read, also those inside folders.
-        self._inputs = [found for path in _paths(paths) for found in self._expand(path, split)]
+        given = _paths(paths)
+        is_class = are_classes([Path(path) for path in given if _is_folder(path)])
+        self._inputs = [found for path in given for found in self._expand(path, split, is_class)]
         self._name = self._inputs[0].name + " and the other files" * (len(self._inputs) > 1)
         self._first = table, roles = self._open(self._inputs[0])
         self.text_column = None if roles.text is None else table.columns[roles.text] or None
@@ -112,18 +114,23 @@ class Source:
         if empty:
             self._notes.append(f"{self._name}: the text is empty in {empty:,} of {total:,} rows.")
 
-    def _expand(self, path: PathLike, split: str) -> Sequence[Stream | Table]:
-        if path == "-" or not os.path.isdir(path):  # noqa: PTH112 (Path("") would be the current folder)
+    def _expand(self, path: PathLike, split: str, is_class: bool) -> Sequence[Stream | Table]:
+        if not _is_folder(path):
             stream = Stream(path)
             self.files += [stream.path] if stream.path else []
             return [stream]
-        files, documents = open_folder(Path(path), split, self._hints, self._notes)
+        files, documents = open_folder(Path(path), split, self._hints, self._notes, is_class=is_class)
         self.files += files
         return [documents] if documents else [Stream(file) for file in files]
 
     def _open(self, found: Stream | Table) -> tuple[Table, Roles]:
         table = found if isinstance(found, Table) else open_table(found, self._hints, self._notes)
-        if not table.sample and not any(len(block.arrays[0]) for block in table.blocks([0])):
+        # A folder has been seen to hold files, and looking for its first row would read a whole block twice.
+        if (
+            isinstance(found, Stream)
+            and not table.sample
+            and not any(len(block.arrays[0]) for block in table.blocks([0]))
+        ):
             if self._request.labelled and len(self._inputs) == 1:
                 raise InputError(_no_rows(table.name))
             with suppress(InputError):
@@ -186,6 +193,10 @@ def _paths(paths: Any) -> list[PathLike]:
     if not found or not all(isinstance(path, str | os.PathLike) and "\0" not in str(path) and path for path in found):
         raise InputError(f"Expected the path of a file or folder, or a list of paths, but got {repr(paths)[:60]}.")
     return found
+
+
+def _is_folder(path: PathLike) -> bool:
+    return path != "-" and os.path.isdir(path)  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
 
 
 def _no_rows(name: str) -> str:
