@@ -1,7 +1,7 @@
 """Which column is the text, which the label, and so on. Where two fit equally, the user is asked."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,7 +44,8 @@ class Roles:
         return sorted(position for position in every if position is not None)
 
 
-def assign_roles(table: Table, request: Request) -> Roles:
+def assign_roles(table: Table, request: Request, reserved: Collection[int] = ()) -> Roles:
+    """The `reserved` positions have roles of the caller's own, so they are not guessed to be text or label."""
     text = None if request.text is None else _position(table, request.text, "--text")
     label = [*dict.fromkeys(_position(table, column, "--label") for column in request.label if request.labelled)]
     numeric = _by_name(table, request.numeric, "--numeric")
@@ -54,7 +55,7 @@ def assign_roles(table: Table, request: Request) -> Roles:
         raise InputError(
             f"{table.name}: {table.title(twice[0])} is given two roles. Choose a different column for each."
         )
-    free = [position for position in range(len(table.columns)) if position not in taken]
+    free = [position for position in range(len(table.columns)) if position not in (*taken, *reserved)]
     if text is None:
         text = _find_text(table, free, request, label)
     if request.labelled and not label:
