@@ -85,11 +85,11 @@ class Classifier(Options):
         hits = (truth & chosen[:, places] & (places >= 0)).sum(axis=1)
         return float(np.average((hits == truth.sum(axis=1)) & (hits == chosen.sum(axis=1)), weights=examples.weights))
 
-    def explain(self, text: str) -> Any:
+    def explain(self, text: str, label: Any = None, *, against: Any = None, numbers: Any = None) -> Any:
         """Why a text gets its label: `bias` and the `weight` of each item of `evidence` sum to its `score`."""
         from textodds.explanation import explain
 
-        return explain(self.trained, text)
+        return explain(self.trained, text, label, against, numbers)
 
     def top_features(self, count: int = 20) -> Any:
         """Each label's most telling words and phrases."""

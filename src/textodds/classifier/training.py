@@ -28,13 +28,14 @@ MOST_FINGERPRINTS = 2_000_000
 _ROWS_FOR_ONE_FOLD = 5000  # from here on, a fifth of the rows is enough to calibrate on
 
 
-def train(settings: Settings, examples: Examples, threads: int | None) -> Model:
+def train(settings: Settings, examples: Examples, threads: int | None, featurise: Any = learn) -> Model:
+    """Cross-validation passes a `featurise` that reuses one reading of the texts."""
     if settings["model"] == "rules":
         return rules_model(settings, examples)
     examples.require_learnable()
     examples = examples.weighted(settings["class_weight"])
     start = recipe.featuriser(settings, examples.inputs, recipe.plain_views(settings))
-    featurised = learn(start, examples.inputs.batches(), recipe.pruning(settings), threads)
+    featurised = featurise(start, examples.inputs.batches(), recipe.pruning(settings), threads)
     if not featurised.featuriser.width:
         raise InputError("No features are left: the texts are empty, or min_df, max_df or stop_words drop every word.")
     many_folds = examples.inputs.size < _ROWS_FOR_ONE_FOLD or examples.labels.multilabel
