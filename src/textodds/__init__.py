@@ -13,17 +13,30 @@ from typing import TYPE_CHECKING, Any
 from textodds.errors import ConvergenceWarning, InputError
 
 if TYPE_CHECKING:
+    from textodds.aspect.estimator import AspectClassifier
+    from textodds.aspect.reading import read_aspects
     from textodds.classifier.estimator import Classifier, load
     from textodds.evaluation import evaluate
     from textodds.readers import read
 
 _HOMES = {
+    "AspectClassifier": "aspect.estimator",
+    "read_aspects": "aspect.reading",
     "Classifier": "classifier.estimator",
     "evaluate": "evaluation",
     "load": "classifier.estimator",
     "read": "readers",
 }
-__all__ = ["Classifier", "ConvergenceWarning", "InputError", "evaluate", "load", "read"]
+__all__ = [
+    "AspectClassifier",
+    "Classifier",
+    "ConvergenceWarning",
+    "InputError",
+    "evaluate",
+    "load",
+    "read",
+    "read_aspects",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -8,6 +8,10 @@ class InputError(ValueError):
     """A mistake in a user's data, file or settings. The message says where, what was found and what to do."""
 
 
+class MissingExtra(InputError):
+    """An optional dependency is not installed."""
+
+
 class ConvergenceWarning(UserWarning):
     """A solver stopped at its limit of passes before it reached its tolerance."""
 
@@ -18,4 +22,4 @@ def requiring(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise InputError(f'This needs {error.name}. Install it with: pip install "textodds[{extra}]"') from None
+        raise MissingExtra(f'This needs {error.name}. Install it with: pip install "textodds[{extra}]"') from None

@@ -225,13 +225,7 @@ class Options:
 
     def settings(self) -> dict[str, Any]:
         """The model's name and every option that it takes, checked and with the preset and defaults filled in."""
-        given = {}
-        for option in fields(Options):
-            if (value := getattr(self, option.name)) is not None:
-                try:
-                    given[option.name] = option.metadata["check"](value)
-                except ValueError as error:
-                    raise InputError(f"{option.name} must be {error}, not {value!r:.80}.") from None
+        given = given_options(self)
         given.pop("threads", None)
         preset = PRESETS.get(given.pop("preset", ""), {})
         model = given.pop("model", preset.get("model", "auto"))
@@ -240,6 +234,18 @@ class Options:
             raise InputError(f"The model {model} has no option {name}. Leave it out, or choose one of: {takers}.")
         defaults = {name: preset.get(name, default) for name, default in MODELS[model].items()}
         return _consistent({"model": model} | defaults | given, given)
+
+
+def given_options(options: Any) -> dict[str, Any]:
+    """Those fields of a dataclass of options that are not None, checked."""
+    given = {}
+    for option in fields(options):
+        if (value := getattr(options, option.name)) is not None:
+            try:
+                given[option.name] = option.metadata["check"](value)
+            except ValueError as error:
+                raise InputError(f"{option.name} must be {error}, not {value!r:.80}.") from None
+    return given
 
 
 def _consistent(settings: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:

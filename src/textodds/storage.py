@@ -8,6 +8,7 @@ The record mirrors the model's dataclasses, so their names and fields are part o
 import hashlib
 import json
 import os
+import pkgutil
 import struct
 from collections.abc import Iterable
 from dataclasses import fields, is_dataclass
@@ -18,12 +19,20 @@ import numpy as np
 import safetensors.numpy
 
 from textodds.atomic import replacing
-from textodds.errors import InputError
+from textodds.errors import InputError, MissingExtra
 from textodds.validation import Malformed, require
 
 FORMAT_VERSION = 1
 _MAGIC = b"textodds"
 _HEADER = struct.Struct("<8sIQ32s")
+_KINDS = {
+    "Model": "a model of whole texts, not of aspects. Use it without the word aspect, as in: textodds predict",
+    "AspectModel": "an aspect model. Use it with: textodds aspect predict, evaluate, summary or explain",
+}
+
+
+class OtherKind(InputError):
+    """The file holds a model of whole texts where one of aspects is wanted, or the reverse."""
 
 
 def encode(root: Any) -> tuple[bytes, bytes]:
@@ -54,10 +63,15 @@ def write(path: str | os.PathLike[str], root: Any) -> None:
         file.writelines(parts)
 
 
-def read(path: str | os.PathLike[str], root_type: type, part_types: Iterable[type]) -> Any:
-    """Rebuild what `write` saved, from these dataclasses alone, and have the root `check` itself."""
+def read(path: str | os.PathLike[str], root_type: type, part_types: Iterable[type | str]) -> Any:
+    """Rebuild what `write` saved, from these dataclasses alone, and have the root `check` itself.
+
+    A part that needs an extra is given by its dotted name, and is imported only if the file holds one.
+    """
     arrays_bytes = _verified_payload(Path(path))
-    known = {kind.__name__: kind for kind in (root_type, *part_types)}
+    known: dict[str, Any] = {
+        getattr(kind, "__name__", str(kind)).rpartition(".")[2]: kind for kind in (root_type, *part_types)
+    }
 
     def rebuilt(value: Any) -> Any:
         if isinstance(value, list):
@@ -68,13 +82,20 @@ def read(path: str | os.PathLike[str], root_type: type, part_types: Iterable[typ
             return arrays[value["array"]]
         if "pairs" in value:
             return dict(rebuilt(value["pairs"]))
-        return known[value["type"]](**{name: rebuilt(part) for name, part in value["fields"].items()})
+        kind = known[value["type"]]
+        kind = pkgutil.resolve_name(kind) if isinstance(kind, str) else kind
+        return kind(**{name: rebuilt(part) for name, part in value["fields"].items()})
 
     try:
         arrays = safetensors.numpy.load(arrays_bytes)
-        root = rebuilt(json.loads(arrays["record"].tobytes()))
+        record = json.loads(arrays["record"].tobytes())
+        if record["type"] != root_type.__name__:
+            raise OtherKind(f"{path} is {_KINDS[record['type']]}")
+        root = rebuilt(record)
         require(isinstance(root, root_type))
         root.check()
+    except (MissingExtra, OtherKind):
+        raise
     except (Malformed, safetensors.SafetensorError, ValueError, TypeError, LookupError, AttributeError, RecursionError):
         raise InputError(
             f"{path} is not a valid textodds model: its parts do not fit together. Train it again."

@@ -7,11 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
+import textodds
 from textodds.classifier.inputs import Inputs
 from textodds.classifier.model import Model, Predictions
 from textodds.decision.policy import Decisions
 from textodds.errors import InputError
 from textodds.options import MODELS, Options
+from textodds.storage import OtherKind
 
 PathLike = str | os.PathLike[str]
 
@@ -146,9 +148,12 @@ class Classifier(Options):
         return Tags("classifier", targets, classifier_tags=ClassifierTags(multi_label=True), input_tags=inputs)
 
 
-def load(path: PathLike, threads: int | None = None) -> Classifier:
-    """Open a saved classifier. No code is run, and a damaged file is refused."""
-    return Classifier.holding(Model.load(path), threads)
+def load(path: PathLike, threads: int | None = None) -> Any:
+    """Open a saved `Classifier` or `AspectClassifier`. No code is run, and a damaged file is refused."""
+    try:
+        return Classifier.holding(Model.load(path), threads)
+    except OtherKind:
+        return textodds.AspectClassifier.load(path, threads)
 
 
 def _examples(inputs: Inputs, data: Any, labels: Any, weights: Any) -> Any:

@@ -82,7 +82,7 @@ def featuriser(settings: Settings, inputs: Inputs, views: list[View], encoder: A
     stop_words = settings.get("stop_words") or []
     if isinstance(stop_words, int):
         stop_words = commonest_words(inputs.batches(), unit, stop_words)
-    lexicon = _lexicon(settings["lexicon"], unit) if settings.get("lexicon") else None
+    lexicon = lexicon_of(settings["lexicon"], unit) if settings.get("lexicon") else None
     marks = bool(settings.get("negation")) and model != "auto"
     negation = None
     if marks or lexicon or any(view.kind == "negated" for view in views):
@@ -149,7 +149,7 @@ def _word_list(words: str | list[str]) -> list[str]:
     return read_word_list(words)
 
 
-def _lexicon(sources: list[Any], unit: Unit) -> Lexicon:
+def lexicon_of(sources: list[Any], unit: Unit) -> Lexicon:
     from textodds.readers.lexicons import read_lexicon
 
     lists: dict[str, dict[str, float]] = {}

@@ -85,6 +85,11 @@ class Encoder:
         return self._config.hidden_size
 
     @property
+    def token_width(self) -> int:
+        """Of the token embeddings, which are narrower than the states in ALBERT and ELECTRA."""
+        return getattr(self._config, "embedding_size", self.width)
+
+    @property
     def learning_rate(self) -> float:
         """For fine-tuning. Wider and deeper networks need smaller steps: 1e-4 for MiniLM-L6, 3.5e-5 for BERT-base."""
         return 1e-4 * (384 / self.width) * (6 / self._config.num_hidden_layers) ** 0.5

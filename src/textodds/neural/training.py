@@ -13,7 +13,7 @@ with requiring("neural"):
     import torch
 
 _WARM_UP = 0.1
-_BATCHES_SORTED_TOGETHER = 16
+_BATCHES_SORTED_TOGETHER = 48
 _TOKENS_PER_INFERENCE = 2048
 
 
