@@ -33,9 +33,8 @@ class _Example(NamedTuple):
 
 
 def usual_epochs(rows: int) -> int:
-    """Enough passes for about 600 steps, from two to four. A small file gets up to 20, to reach 150 steps."""
-    steps = -(-rows // _BATCH_SIZE)
-    return max(int(np.clip(round(600 / steps), 2, 4)), min(150 // steps, 20))
+    """Three passes, or two over many rows: more only overfit. A small file gets up to 20, to reach 150 steps."""
+    return max(3 if rows < 5000 else 2, min(150 * _BATCH_SIZE // rows, 20))
 
 
 class _Top(nn.Module):

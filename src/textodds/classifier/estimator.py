@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 
-import textodds
 from textodds.classifier.inputs import Inputs
 from textodds.classifier.model import Model, Predictions
 from textodds.decision.policy import Decisions
@@ -153,7 +152,9 @@ def load(path: PathLike, threads: int | None = None) -> Any:
     try:
         return Classifier.holding(Model.load(path), threads)
     except OtherKind:
-        return textodds.AspectClassifier.load(path, threads)
+        from textodds.aspect.estimator import AspectClassifier
+
+        return AspectClassifier.load(path, threads)
 
 
 def _examples(inputs: Inputs, data: Any, labels: Any, weights: Any) -> Any:
