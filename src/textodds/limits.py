@@ -8,6 +8,7 @@ MAX_JSON_DEPTH = 100
 MAX_EXPANSION = 250
 ALWAYS_ALLOWED_EXPANDED_BYTES = 256 * 2**20
 
-# A message past one of these is still judged: on the start of the field, and on its body as it stands.
+# A message past one of these is still judged: on its start, the start of the field, or its body as it stands.
+MAX_MAIL_BYTES = 32 * 2**20
 MAX_MAIL_FIELD_BYTES = 4096
 MAX_MIME_DEPTH = 30

@@ -47,7 +47,7 @@ MODELS: dict[str, dict[str, Any]] = {
 }
 PRESETS: dict[str, dict[str, Any]] = {
     "sentiment": {"negation": True},
-    "spam": {"mail": True},
+    "spam": {"model": "svm", "weighting": "binary", "mail": True},
     "language": {
         "model": "multinomial-nb",
         "ngrams": 0,

@@ -9,6 +9,7 @@ import typer
 
 import textodds
 from textodds.cli import console, info, predict, train
+from textodds.cli.filter import FilterCommand, filter_mail
 from textodds.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -18,6 +19,7 @@ for command in (
     info.info,
 ):
     app.command(no_args_is_help=True)(command)
+app.command("filter", cls=FilterCommand)(filter_mail)
 
 
 def _show_version(asked: bool) -> None:

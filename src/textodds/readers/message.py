@@ -20,10 +20,12 @@ from textodds.readers.decoding import guess_encoding
 
 VERDICT_HEADER = "X-Textodds"
 
-# What filters and mail clients add after delivery gives the label away in training, and is absent in use.
+# What filters and mail clients add after delivery gives the label away in training, and is absent in use. Dates tell
+# only when a class was collected. A mailing list repeats its List-Id in many fields, which would drown the rest.
 _NOT_LEARNED = re.compile(
     rf"{VERDICT_HEADER}|x-(spam|bogosity|rspamd|dspam|mozilla|gm-|gmail-labels|evolution|keywords|label|uid|imap)"
-    r"|(x-)?status$|content-length$|lines$|(.*-)?date$",
+    r"|(x-)?status$|content-length$|lines$|(.*-)?date$"
+    r"|list-(?!id)|x-beenthere|x-mailman|errors-to|sender$|precedence",
     re.IGNORECASE,
 )
 # Mail programs that name one of these character sets often write its superset.
@@ -63,7 +65,7 @@ _POLICY = _Policy()
 
 def message_text(raw: bytes) -> str:
     """The text that models learn from and judge, for a message with or without its mbox `From ` line."""
-    raw = raw.removeprefix(codecs.BOM_UTF8).lstrip()
+    raw = raw[: limits.MAX_MAIL_BYTES].removeprefix(codecs.BOM_UTF8).lstrip()
     try:
         message = message_from_bytes(raw, policy=_POLICY)
     except (RecursionError, ValueError, TypeError):  # Then the body counts as it stands.
