@@ -17,13 +17,19 @@ if TYPE_CHECKING:
     from textodds.aspect.reading import read_aspects
     from textodds.classifier.estimator import Classifier, load
     from textodds.evaluation import evaluate
+    from textodds.evaluation.auditing import audit
+    from textodds.evaluation.comparison import compare
     from textodds.readers import read
+    from textodds.report import html_report
 
 _HOMES = {
     "AspectClassifier": "aspect.estimator",
     "read_aspects": "aspect.reading",
     "Classifier": "classifier.estimator",
+    "audit": "evaluation.auditing",
+    "compare": "evaluation.comparison",
     "evaluate": "evaluation",
+    "html_report": "report",
     "load": "classifier.estimator",
     "read": "readers",
 }
@@ -32,7 +38,10 @@ __all__ = [
     "Classifier",
     "ConvergenceWarning",
     "InputError",
+    "audit",
+    "compare",
     "evaluate",
+    "html_report",
     "load",
     "read",
     "read_aspects",

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import textodds
-from textodds.cli import console, info, predict, train
+from textodds.cli import audit, compare, console, evaluate, explain, info, predict, train
 from textodds.cli.filter import FilterCommand, filter_mail
 from textodds.errors import InputError
 
@@ -16,6 +16,10 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for command in (
     train.train,
     predict.predict,
+    evaluate.evaluate,
+    compare.compare,
+    explain.explain,
+    audit.audit,
     info.info,
 ):
     app.command(no_args_is_help=True)(command)

@@ -10,7 +10,7 @@ from textodds.evaluation.confusion import Confusion
 from textodds.evaluation.counts import Outcomes, Totals, bootstrap
 from textodds.evaluation.ranking import Ranking
 from textodds.evaluation.reliability import Reliability
-from textodds.evaluation.sample import Answers
+from textodds.evaluation.sample import Answers, label_sets
 from textodds.labels import listed
 
 _FIGURES = """rows unlabelled_rows seen_in_training multilabel accuracy baseline_accuracy baseline_label
@@ -119,8 +119,7 @@ class Evaluation:
         if self.confusion or not self.sample:
             return self.labels[self.totals.support.argmax()], float(self.totals.support.max() / self.rows)
         offsets, columns, *_ = self.sample.true
-        lots = np.random.default_rng(0).integers(2**63, size=len(self.labels), dtype=np.uint64)
-        sets = np.diff(np.append(np.uint64(0), np.cumsum(lots[columns]))[offsets])
+        sets = label_sets(self.sample.true)
         _, firsts, counts = np.unique(sets, return_index=True, return_counts=True)
         row = firsts[counts.argmax()]
         return [self.labels[at] for at in columns[offsets[row] : offsets[row + 1]]], float(counts.max() / len(sets))

@@ -24,6 +24,15 @@ class Answers(NamedTuple):
         mask[owners(self.true.offsets)[known], self.true.columns[known]] = True
         return mask
 
+    def given(self) -> np.ndarray:
+        return self._replace(true=self.predicted).truth()
+
+
+def label_sets(labels: Matrix) -> np.ndarray:
+    """A hash of each row's set of labels."""
+    lots = np.random.default_rng(0).integers(2**63, size=labels.width, dtype=np.uint64)
+    return np.diff(np.append(np.uint64(0), np.cumsum(lots[labels.columns]))[labels.offsets])
+
 
 class Sample:
     """Each row draws a lot, and the lowest lots stay. So the way the rows are cut into batches changes nothing."""

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from textodds.decision.costs import cost_matrix
 from textodds.errors import InputError
 from textodds.evaluation.confusion import Confusion, count_pairs, merge_pairs
 from textodds.evaluation.counts import Outcomes, Totals
 from textodds.evaluation.reliability import Reliability
 from textodds.evaluation.result import Evaluation
 from textodds.evaluation.sample import Answers, Sample
-from textodds.labels import Labels, listed, spelling
+from textodds.labels import Labels, listed
 from textodds.limits import MAX_LABELS
 from textodds.matrix import Matrix
 
@@ -24,23 +25,25 @@ class Tally:
     def __init__(self, classes: list[Any], multilabel: bool, sample_size: int | None = None) -> None:
         self.labels, self.multilabel, self.known = list(classes), multilabel, len(classes)
         self._places = {label: place for place, label in enumerate(classes)}
-        self._spellings = {spelling(label): place for label, place in reversed(self._places.items())}
+        self._classes = Labels(classes)
         self._sample = Sample(sample_size or min(SAMPLE_ROWS, max(1000, SAMPLE_PROBABILITIES // max(self.known, 1))))
         self._reliability = Reliability()
         self._cells: list[np.ndarray] = []
         self._totals = Totals(np.zeros(0), np.zeros(0), np.zeros(0), 0, 0, 0)
         self._rows = self._unlabelled = 0
 
-    def number(self, labels: Labels, matrix: Matrix) -> Matrix:
-        """What `encode_labels` gave, in this tally's numbers. A file holds only text, so "1" names the class 1."""
-        for label in labels.classes:
-            if label not in self._places:
-                self._places[label] = self._spellings.get(spelling(label), len(self.labels))
-                self.labels += [label] * (self._places[label] == len(self.labels))
+    def places(self, labels: list[Any]) -> np.ndarray:
+        new = [label for label in labels if label not in self._places]
+        for label, place in zip(new, self._classes.places(new), strict=True):
+            self._places[label] = len(self.labels) if place < 0 else place
+            self.labels += [label] * (place < 0)
         if len(self.labels) - self.known > MAX_LABELS:
             raise InputError(f"The test labels are past the limit of {MAX_LABELS:,} kinds. Is this the label column?")
-        places = np.array([self._places[label] for label in labels.classes], np.int32)
-        return matrix._replace(columns=places.take(matrix.columns), width=len(self.labels))
+        return np.array([self._places[label] for label in labels], np.int32)
+
+    def number(self, labels: Labels, matrix: Matrix) -> Matrix:
+        """What `encode_labels` gave, in this tally's numbers."""
+        return matrix._replace(columns=self.places(labels.classes).take(matrix.columns), width=len(self.labels))
 
     def add(self, true: Matrix, predicted: Matrix, probabilities: np.ndarray | None = None) -> None:
         answers = Answers(true, predicted, np.empty((true.rows, 0)) if probabilities is None else probabilities)
@@ -100,8 +103,6 @@ def matrix_of(chosen: np.ndarray, width: int) -> Matrix:
 
 
 def _mean_cost(costs: Mapping[Any, Any], confusion: Confusion | None) -> float:
-    from textodds.decision.costs import cost_matrix
-
     if confusion is None:
         raise InputError("Costs are for data with one label a row, and this data is multi-label.")
     if (confusion.predicted < 0).any():

@@ -10,10 +10,10 @@ _LONGEST_TEXT, _ITEMS = 20_000, 10
 _CELL = Markup("padding:2px 12px 2px 0;border:0;background:none;text-align:")
 
 
-def highlighted(case: Case, text: str, longest: int = _LONGEST_TEXT) -> Markup:
+def highlighted(case: Case, text: str, longest: int = _LONGEST_TEXT, inverted: bool = False) -> Markup:
     mark = Markup('<mark title="{:+.3f}" style="background:rgba({},{:.2f});color:inherit;border-radius:3px">{}</mark>')
     pieces = (
-        mark.format(weight, FOR if weight > 0 else AGAINST, 0.07 + 0.4 * shade, piece) if shade else piece
+        mark.format(weight, FOR if (weight > 0) != inverted else AGAINST, 0.07 + 0.4 * shade, piece) if shade else piece
         for piece, weight, shade in case.runs(text, longest)
     )
     block = Markup('<div dir="auto" style="white-space:pre-wrap;overflow-wrap:anywhere;line-height:1.7">{}</div>')
@@ -21,16 +21,11 @@ def highlighted(case: Case, text: str, longest: int = _LONGEST_TEXT) -> Markup:
 
 
 def explanation_markup(explanation: Explanation) -> Markup:
-    label, rival = explanation.label, explanation.runner_up
+    label, rival = explanation.label, explanation.contrast
     tables = [_ledger(explanation, f"For and against {label}", "score")]
-    if rival and rival.evidence != explanation.evidence:
+    if rival:
         tables.append(_ledger(rival, f"{label} rather than {rival.label}", "lead"))
-    fired = Markup().join(
-        Markup("<li>{}: <q>{:.200}</q>, {}</li>").format(
-            hit.name, hit.text, f"{hit.weight:+.3f}" if hit.overrides is None else f"which gives {hit.overrides}"
-        )
-        for hit in explanation.fired[:_ITEMS]
-    )
+    fired = Markup().join(Markup("<li>{}</li>").format(hit.sentence) for hit in explanation.fired[:_ITEMS])
     # The two classes keep a notebook from reading dollar signs as mathematics.
     return Markup(
         '<div class="tex2jax_ignore mathjax_ignore"><p><b>{}</b></p>{}{}'

@@ -28,6 +28,11 @@ class Fired:
     weight: float
     overrides: Any = None  # the label, where the rule overrules the model
 
+    @property
+    def sentence(self) -> str:
+        effect = f"{self.weight:+.3f}" if self.overrides is None else f"the label is {self.overrides}"
+        return f'{self.name}, on "{self.text:.100}": {effect}' if self.text else f"{self.name}: {effect}"
+
 
 @dataclass(frozen=True)
 class Case:
@@ -81,6 +86,11 @@ class Explanation(Case):
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+    @property
+    def contrast(self) -> Case | None:
+        """The runner-up's case where it adds something, which with two classes it does not."""
+        return self.runner_up if self.runner_up and self.runner_up.evidence != self.evidence else None
 
     @property
     def verdict(self) -> str:
