@@ -33,6 +33,12 @@ def from_mask(mask: np.ndarray) -> pa.Array:
     return pa.Array.from_buffers(pa.bool_(), len(mask), [None, pa.py_buffer(np.packbits(mask, bitorder="little"))])
 
 
+def from_numbers(values: np.ndarray, present: np.ndarray | None = None) -> pa.Array:
+    validity = None if present is None else pa.py_buffer(np.packbits(present, bitorder="little"))
+    buffers = [validity, pa.py_buffer(np.ascontiguousarray(values))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
 def as_strings(column: pa.Array) -> pa.Array:
     """Any flat column as strings, with the empty string for a gap."""
     if column.type != pa.string():
