@@ -24,32 +24,10 @@ from textodds.models.scorer import Scorer
 from textodds.text import Texts, tokenise
 from textodds.validation import require, require_array
 
-_C = 0.03
+_C = 0.025
 _PATH_STEPS = 3
 _CLAUSE_BREAKS = ", ; : . ! ? ( ) 。 、 but although though however while except yet whereas 但 却"
-W = dict(
-    any=0.4,
-    near=1.0,
-    tree=1.0,
-    clause=0.5,
-    pair=0.5,
-    apair=0.2,
-    aspect=1.0,
-    beside=0.6,
-    path=0.4,
-    wpath=0.4,
-    lany=0.5,
-    lnear=1.5,
-    ltree=1.5,
-    lclause=1.0,
-    lpath=0.7,
-    lfirst=1.0,
-    stem=0.7,
-    dn=4,
-    dt=2.5,
-    neg=0.7,
-    side=0.4,
-)
+_STEM_LETTERS = 5
 
 
 class _Features(NamedTuple):
@@ -67,7 +45,6 @@ class AspectFeaturiser:
 
     lexicon: Lexicon
     negation: Negation
-    uses_tree: bool
 
     def features(self, contexts: Sequence[Context]) -> _Features:
         tokens = _Tokens(contexts, self)
@@ -79,42 +56,41 @@ class AspectFeaturiser:
         return _Features(tokens.rows[at], tokens.words[at], keys, values)
 
     def _blocks(self, tokens: "_Tokens") -> Iterator[tuple[str, np.ndarray, np.ndarray, Any]]:
-        """Each kind of feature: its name, and the tokens, keys and values of its occurrences."""
+        """Each kind of feature: its name, and the tokens, keys and values of its occurrences.
+
+        The sizes come from cross-validation on training sets, where halving or doubling one mostly moved accuracy by
+        under half a point.
+        """
         hashes, offsets, distances = tokens.hashes, tokens.offsets, tokens.distances
-        near, tree = np.exp((1 - np.abs(offsets)) / W["dn"]), np.exp((1 - distances) / W["dt"])
-        clause = 0.4**tokens.breaks
-        marked = hashes + tokens.negated
+        near, in_clause = np.exp((1 - np.abs(offsets)) / 7), 0.4**tokens.breaks
+        # Without a parser, the tree is a chain of the words.
+        linked, marked = np.exp((1 - distances) / 3.5), hashes + tokens.negated
+
         at = np.flatnonzero(offsets == 0)
-        yield "aspect", at, hashes[at], W["aspect"]
+        yield "aspect", at, hashes[at], 1.5
         at = np.flatnonzero((offsets != 0) & (np.abs(offsets) <= 2))
-        yield "beside", at, _joined(hashes[at], offsets[at]), W["beside"]
+        yield "beside", at, _joined(hashes[at], offsets[at]), 0.6
+        at, masked = np.flatnonzero(np.diff(tokens.rows) == 0), hashes * (offsets != 0)
+        yield "pair", at, _joined(masked[at], masked[at + 1]), 0.5 * near[at]
         at = np.flatnonzero(offsets)
-        yield "anywhere", at, hashes[at], W["any"]
-        yield "near", at, marked[at], W["near"] * near[at]
-        yield "side", at, _joined(hashes[at], offsets[at] > 0), W["side"] * near[at]
-        yield "clause", at, marked[at], W["clause"] * clause[at]
-        yield "stem", at, tokens.stems[at] + tokens.negated[at], W["stem"] * (near[at] + clause[at]) / 2
-        if self.uses_tree:
-            yield "tree", at, marked[at], W["tree"] * tree[at]
-            at = at[distances[at] <= _PATH_STEPS]
-            yield "path", at, tokens.paths[at], W["path"]
-            yield "word on path", at, _joined(hashes[at], tokens.paths[at]), W["wpath"]
-        at = np.flatnonzero(np.diff(tokens.rows) == 0)
-        masked = hashes * (offsets != 0)
-        yield "pair", at, _joined(masked[at], masked[at + 1]), W["apair"] + W["pair"] * np.minimum(near[at], 1)
+        yield "anywhere", at, hashes[at], 0.5
+        yield "near", at, marked[at], 0.6 * near[at]
+        yield "linked", at, marked[at], 1.6 * linked[at]
+        yield "stem", at, tokens.stems[at] + tokens.negated[at], 0.2 * (near[at] + in_clause[at])
+        at = at[distances[at] <= _PATH_STEPS]
+        yield "path", at, tokens.paths[at], 0.5
+        yield "word on path", at, _joined(hashes[at], tokens.paths[at]), 0.5
+
         outside = offsets[tokens.hit_places] != 0
         at, kinds, strengths = (array[outside] for array in (tokens.hit_places, tokens.hit_kinds, tokens.hit_strengths))
-        yield "list anywhere", at, kinds, W["lany"] * strengths
-        yield "list near", at, kinds, W["lnear"] * strengths * near[at]
-        yield "list in clause", at, kinds, W["lclause"] * strengths * clause[at]
-        order = np.lexsort((np.abs(offsets[at]), distances[at] + 2 * tokens.breaks[at], tokens.rows[at]))
-        nearest = order[np.unique(tokens.rows[at][order], return_index=True)[1]]
-        chosen = np.isin(at, at[nearest])
-        yield "list nearest", at[chosen], kinds[chosen], W["lfirst"]
-        if self.uses_tree:
-            yield "list in tree", at, kinds, W["ltree"] * strengths * tree[at]
-            chosen = distances[at] <= _PATH_STEPS
-            yield "list on path", at[chosen], _joined(kinds[chosen], tokens.paths[at[chosen]]), W["lpath"]
+        yield "list near", at, kinds, 1.5 * strengths * near[at]
+        yield "list linked", at, kinds, 1.5 * strengths * linked[at]
+        yield "list in clause", at, kinds, strengths * in_clause[at]
+        chosen = distances[at] <= _PATH_STEPS
+        yield "list on path", at[chosen], _joined(kinds[chosen], tokens.paths[at[chosen]]), 0.7
+        by_nearness = at[np.lexsort((np.abs(offsets[at]), distances[at] + 2 * tokens.breaks[at]))]
+        chosen = np.isin(at, by_nearness[np.unique(tokens.rows[by_nearness], return_index=True)[1]])
+        yield "list nearest", at[chosen], kinds[chosen], 1.0
 
 
 class _Tokens:
@@ -129,7 +105,7 @@ class _Tokens:
         self.hit_places = np.searchsorted(tokens.starts, hits.starts)
         self.hit_kinds, self.hit_strengths = hits.columns.astype(np.uint64), hits.values
         spelled = texts.excerpts(tokens.starts, tokens.ends)
-        self.stems = np.array([zlib.crc32(word[:5].lower().encode()) * 2 for word in spelled], np.uint64)
+        self.stems = np.array([zlib.crc32(word[:_STEM_LETTERS].lower().encode()) * 2 for word in spelled], np.uint64)
         is_break = np.isin(tokens.hashes, tokenise(Texts.of([_CLAUSE_BREAKS])).hashes)
         spans = in_characters(texts, tokens)
         places = np.zeros((5, len(self.hashes)), np.int64)
@@ -170,20 +146,21 @@ class SparseModel:
         targets: Matrix,
         folds: np.ndarray,
         lexicon: Lexicon,
-        uses_tree: bool,
         threads: int | None,
     ) -> tuple["SparseModel", np.ndarray]:
         """The model, and the held-out rows' scores."""
-        featuriser, vocabulary = AspectFeaturiser(lexicon, Negation(NEGATORS), uses_tree), Vocabulary()
+        featuriser, vocabulary = AspectFeaturiser(lexicon, Negation(NEGATORS)), Vocabulary()
         features = featuriser.features(contexts)
         matrix = _matrix(features, vocabulary.add(features.keys)[0], len(contexts), vocabulary.size)
         frequencies = np.bincount(matrix.columns, minlength=matrix.width)
-        rows = np.arange(matrix.rows)
+        rarities = (0.3 + np.log(matrix.rows / frequencies) / 5).astype(np.float32)
+        matrix, rows = matrix._replace(values=matrix.values * rarities[matrix.columns]), np.arange(matrix.rows)
         problem = Problem(
             matrix, targets, False, np.ones(len(rows), np.float32), rows, folds, frequencies, threads=threads
         )
         fit = Linear(C=_C).fit(problem)
-        return cls(featuriser, vocabulary.keys.copy(), fit.scorer), fit.held_out_scores
+        scorer = Scorer.from_dense(fit.scorer.table(np.arange(matrix.width)) * rarities[:, None], fit.scorer.bias)
+        return cls(featuriser, vocabulary.keys.copy(), scorer), fit.held_out_scores
 
     def check(self, outputs: int) -> None:
         self.featuriser.lexicon.check()

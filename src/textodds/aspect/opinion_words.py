@@ -1,4 +1,4 @@
-"""Common English words of praise and complaint, so that `linear` knows some that its training data lacks.
+"""Common English and Chinese words of praise and complaint, so that `linear` knows some that its training data lacks.
 
 The lists are model-written, for reviews in general. A final `*` matches any ending.
 """
@@ -27,6 +27,8 @@ _POSITIVE = """
     swift* talent* tasteful* tasti* tasty tender terrific* thank* thoughtful* thrill* tidy timely tremendous trust*
     unbeatable unforgettable unique unpretentious upbeat useful valuable versatile vibrant vivid warm* welcom* well
     win winner winning wins wonderful* worth* wow yay yum*
+    好 棒 赞 不错 满意 喜欢 漂亮 好看 美观 时尚 精致 精美 大方 清晰 清楚 细腻 鲜艳 流畅 方便 实用 好用 耐用 结实 稳定 舒服 舒适
+    便宜 实惠 划算 超值 值得 推荐 完美 优秀 出色 强大 丰富 齐全 一流 没问题 好吃 美味 新鲜 干净 整洁 安静 宽敞 热情 周到 耐心 及时
 """
 _NEGATIVE = """
     abrupt* absurd* abus* abysmal afraid aggravat* aloof anger angry annoy* apathetic appall* arrogan* ashamed
@@ -53,6 +55,8 @@ _NEGATIVE = """
     unfriendly unhappy unhelpful unimpress* uninspir* unpleasant unprofessional unreasonabl* unreliabl* unremarkable
     unresponsive unsatisf* unstable unusable upset* useless* vile wait waited waiting wast* watery weak* weird wobbly
     worr* worse worst worthless wrong wtf yuck*
+    差 烂 坏 慢 贵 脏 吵 丑 糟 不足 不够 不行 一般 失望 后悔 遗憾 可惜 郁闷 垃圾 麻烦 缺点 毛病 问题 故障 死机 卡顿 发热 发烫
+    模糊 粗糙 单调 笨重 难看 难听 难用 难吃 难受 杂音 噪音 松动 掉漆 简陋 陈旧 冷淡 恶劣 恶心 上当 坑 投诉
 """
 
 OPINION_WORDS = {

@@ -51,7 +51,7 @@ def train(settings: dict[str, Any], mentions: Sequence[Mention], given_labels: A
         if len(mentions) < FEWEST_ROWS or not folds.any():
             folds[:] = NEVER_HELD_OUT
         held = folds != NEVER_HELD_OUT
-        scorer, scores = SparseModel.fit(contexts, targets, folds, lexicon, parser != "none", threads)
+        scorer, scores = SparseModel.fit(contexts, targets, folds, lexicon, threads)
         settings["lexicon"] = [Path(part).name for part in settings.get("lexicon", ()) if isinstance(part, str)]
     else:
         from textodds.aspect.network import Encoder, Network, usual_epochs
