@@ -47,7 +47,7 @@ MODELS: dict[str, dict[str, Any]] = {
 }
 PRESETS: dict[str, dict[str, Any]] = {
     "sentiment": {"negation": True},
-    "spam": {"model": "svm", "weighting": "binary", "mail": True},
+    "spam": {"model": "svm", "chars": (4, 4), "weighting": "damped", "mail": True},
     "language": {
         "model": "multinomial-nb",
         "ngrams": 0,
@@ -177,7 +177,9 @@ class Options:
         "Features",
         "word; whitespace, for text that is already split; or letter, for character n-grams without digits or marks.",
     )
-    weighting: str | None = _option(_choice("counts", "binary", "tfidf"), str, "Features", "counts, binary or tfidf.")
+    weighting: str | None = _option(
+        _choice("counts", "binary", "tfidf", "damped"), str, "Features", "counts, binary, tfidf or damped (log counts)."
+    )
     min_df: float | None = _option(
         _rows_or_share, str, "Features", "Drop n-grams in fewer rows (3) or a smaller share (0.01)."
     )

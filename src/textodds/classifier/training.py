@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from textodds.classifier import recipe
+from textodds.classifier import auto, recipe
 from textodds.classifier.examples import Examples
 from textodds.classifier.inputs import Inputs
 from textodds.classifier.model import Model
@@ -34,14 +34,19 @@ def train(settings: Settings, examples: Examples, threads: int | None, featurise
         return rules_model(settings, examples)
     examples.require_learnable()
     examples = examples.weighted(settings["class_weight"])
-    start = recipe.featuriser(settings, examples.inputs, recipe.plain_views(settings))
-    featurised = featurise(start, examples.inputs.batches(), recipe.pruning(settings), threads)
-    if not featurised.featuriser.width:
+    plan = auto.plan(settings, examples) if settings["model"] == "auto" else None
+    start = recipe.featuriser(settings, examples.inputs, plan.views if plan else recipe.plain_views(settings))
+    start, pruning = (auto.seeded(start, plan), plan.pruning) if plan else (start, recipe.pruning(settings))
+    featurised = featurise(start, examples.inputs.batches(), pruning, threads)
+    if not len(featurised.matrix.columns):
         raise InputError("No features are left: the texts are empty, or min_df, max_df or stop_words drop every word.")
     many_folds = examples.inputs.size < _ROWS_FOR_ONE_FOLD or examples.labels.multilabel
-    problem = pose(featurised, examples, (3 if many_folds else 1) * settings["calibrate"], threads)
+    folds = plan.folds if plan else (3 if many_folds else 1) * settings["calibrate"]
+    problem = pose(featurised, examples, folds, threads)
     parts: dict[str, Any] = {}
-    if recipe.is_bayes(settings):
+    if plan:
+        fit, parts["notes"] = auto.fit(plan, featurised, problem, examples)
+    elif recipe.is_bayes(settings):
         parts = {"bayes": recipe.naive_bayes(settings, examples.labels, start.continuous), "counts": Counts.of(problem)}
         fit = parts["bayes"].fit(problem, parts["counts"])
     else:
@@ -74,7 +79,7 @@ def finish(settings: Settings, examples: Examples, featurised: Featurised, probl
         featurised.featuriser,
         fit.scorer,
         held_out.sample(),
-        held_out.calibration(),
+        held_out.calibration(settings["calibrate"]),
         np.sort(featurised.fingerprints[: 0 if problem.matrix.rows > MOST_FINGERPRINTS else None]),
         telling_names(featurised, fit.scorer, examples.inputs),
         rules=rules,

@@ -26,10 +26,12 @@ class Pruning:
     min_df: float = 1
     max_df: float = 1.0
     max_features: int | None = None
+    repeated_views: tuple[int, ...] = ()  # whose n-grams must be in two rows at least
 
-    def choose(self, keys: np.ndarray, frequencies: np.ndarray, rows: int) -> np.ndarray:
+    def choose(self, keys: np.ndarray, frequencies: np.ndarray, rows: int, views: Any = -1) -> np.ndarray:
         fewest, most = (df if isinstance(df, int) else df * rows for df in (self.min_df, self.max_df))
-        kept = np.flatnonzero((frequencies >= fewest) & (frequencies <= most))
+        lone = np.isin(views, self.repeated_views) & (frequencies < 2)
+        kept = np.flatnonzero((frequencies >= fewest) & (frequencies <= most) & ~lone)
         if self.max_features is None or len(kept) <= self.max_features:
             return kept
         return kept[commonest(keys[kept], frequencies[kept], self.max_features)]
@@ -84,7 +86,7 @@ def learn(start: Featuriser, batches: Batches, pruning: Pruning, threads: int | 
     renumbered = None
     if pruning != Pruning():
         room = pruning.max_features and max(pruning.max_features - known, 0)
-        kept = replace(pruning, max_features=room).choose(keys[known:], frequencies[known:], total)
+        kept = replace(pruning, max_features=room).choose(keys[known:], frequencies[known:], total, views[known:])
         kept = np.append(np.arange(known), known + kept)
         renumbered = np.full(len(keys), -1, np.int32)
         renumbered[kept] = np.arange(len(kept))

@@ -58,6 +58,13 @@ def bag_ngrams(
     return Bags(offsets, keys[1:end], counts[1:end], origins[1:end])
 
 
+def whole_keys(tokens: Tokens, longest: int, seed: uint64) -> np.ndarray:
+    """The key of each text that is one n-gram of at most this many tokens."""
+    bags = bag_ngrams(tokens, 1, longest, seed)
+    lengths = np.diff(tokens.offsets)
+    return bags.keys[bags.offsets[1:][(lengths > 0) & (lengths <= longest)] - 1]
+
+
 def fingerprints(tokens: Tokens) -> np.ndarray:
     """A hash of each text, which is the same for texts that differ only in case or spacing."""
     prints = np.empty(len(tokens.offsets) - 1, uint64)

@@ -1,9 +1,8 @@
 """One-against-the-rest problems, packed into the solver's lanes: each label with each fold left out, then with none."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import tee
 
 import numpy as np
 
@@ -55,11 +54,6 @@ class Folds:
     def totals(self) -> np.ndarray:
         return feature_sums(self.problem.matrix, self.weights)
 
-    @cached_property
-    def unseen(self) -> Matrix:
-        matrix, rows = self.problem.matrix, self.problem.held_out
-        return matrix if len(rows) == matrix.rows else matrix.take(rows)
-
 
 @dataclass(eq=False)
 class Block:
@@ -95,14 +89,15 @@ class Block:
         """Which features a lane has seen at all."""
         return np.tile(self.folds.totals != 0, (len(self.labels), 1))
 
-    def held_out_scores(self, weights: np.ndarray, bias: np.ndarray) -> np.ndarray:
-        """(held-out rows, labels), each from the lane that left the row out."""
+    @property
+    def own_lanes(self) -> np.ndarray:
+        """(held-out rows, labels): the lane that left the row out."""
         problem = self.folds.problem
-        if not problem.fold_count:
-            return np.empty((0, len(self.labels)), np.float32)
-        scores = row_sums(self.folds.unseen, padded(weights))[:, : len(bias)] + bias.astype(np.float32)
-        lanes = problem.folds[problem.held_out, None] + len(self.folds.weights) * np.arange(len(self.labels))
-        return np.take_along_axis(scores, lanes, axis=1)
+        return problem.folds[problem.held_out, None] + len(self.folds.weights) * np.arange(len(self.labels))
+
+    def held_out_scores(self, weights: np.ndarray, bias: np.ndarray) -> np.ndarray:
+        scores = row_sums(self.folds.problem.unseen, padded(weights))[:, : len(bias)] + bias.astype(np.float32)
+        return np.take_along_axis(scores, self.own_lanes, axis=1)
 
 
 def blocks_of(problem: Problem, lanes_each: int = 1) -> list[Block]:
@@ -111,25 +106,17 @@ def blocks_of(problem: Problem, lanes_each: int = 1) -> list[Block]:
     return [Block(folds, outputs[first : first + step]) for first in range(0, len(outputs), step)]
 
 
-def fit_blocks(problem: Problem, learn: Callable[[Block], list[Lanes]], models: int = 1) -> list[Fit]:
-    """Fit several models at once. `learn` gives each one's lanes for a block."""
-    blocks, stride = blocks_of(problem), problem.fold_count + 1
+def fit_blocks(problem: Problem, learn: Callable[[Block], Lanes]) -> Fit:
+    blocks, scores = blocks_of(problem), []
+    whole = slice(problem.fold_count, None, problem.fold_count + 1)
 
-    def work(at: int) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        block = Block(blocks[at].folds, blocks[at].labels)  # so that its tables go when it is done
-        whole = slice(stride - 1, None, stride)
-        return [(w[whole].copy(), bias[whole], block.held_out_scores(w, bias)) for w, bias in learn(block)]
+    def work(block: Block) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        weights, bias = learn(replace(block))  # a copy, so that its tables go when it is done
+        return weights[whole].copy(), bias[whole], block.held_out_scores(weights, bias)
 
-    def gather(model: int, results: Iterator[list[tuple[np.ndarray, np.ndarray, np.ndarray]]]) -> Fit:
-        scores = []
+    def outputs() -> Iterator[Lanes]:
+        for weights, bias, held_out in tracked(ordered_map(work, blocks, problem.threads), "Training", len(blocks)):
+            scores.append(held_out)
+            yield weights, bias
 
-        def columns() -> Iterator[Lanes]:
-            for weights, bias, block_scores in (result[model] for result in results):
-                scores.append(block_scores)
-                yield weights, bias
-
-        scorer = Scorer.from_outputs(columns(), len(problem.outputs), problem.frequencies)
-        return Fit(scorer, np.hstack(scores))
-
-    results = tracked(ordered_map(work, range(len(blocks)), problem.threads), "Training", len(blocks))
-    return list(map(gather, range(models), tee(results, models) if models > 1 else [results]))
+    return Fit(Scorer.from_outputs(outputs(), len(problem.outputs), problem.frequencies), np.hstack(scores))

@@ -37,7 +37,7 @@ class Linear:
         """`scales` gives some labels' r where it was counted on more rows than these."""
         stalled: list[bool] = []
 
-        def learn(block: Block) -> list[Lanes]:
+        def learn(block: Block) -> Lanes:
             r = None
             if self.ratio and scales:
                 r = scales(block.labels)
@@ -47,10 +47,10 @@ class Linear:
             weights, bias, converged = (self._laplace if self.penalty == "l1" else self._gaussian)(problem, block, r)
             stalled.append(not converged)
             if r is None or self.beta == 1:
-                return [(weights, bias)]
-            return [self._interpolated(weights, bias, r, problem.continuous)]
+                return weights, bias
+            return self._interpolated(weights, bias, r, problem.continuous)
 
-        fit = fit_blocks(problem, learn)[0]
+        fit = fit_blocks(problem, learn)
         if any(stalled):
             advice = "Raise max_passes or tolerance, or lower C."
             warnings.warn(f"The solver did not converge in {self.max_passes} passes. {advice}", ConvergenceWarning, 2)

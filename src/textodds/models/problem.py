@@ -44,6 +44,10 @@ class Problem:
         return np.flatnonzero(self.folds != NEVER_HELD_OUT)
 
     @cached_property
+    def unseen(self) -> Matrix:
+        return self.matrix if len(self.held_out) == self.matrix.rows else self.matrix.take(self.held_out)
+
+    @cached_property
     def _by_label(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         order = np.argsort(self.targets.columns, kind="stable")
         offsets = offsets_from(np.bincount(self.targets.columns, minlength=self.labels))

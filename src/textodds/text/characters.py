@@ -27,6 +27,14 @@ class Kind(IntEnum):
     MARK = 6  # stays with the character before it
 
 
+def unspaced_share(text: str) -> float:
+    """How many of a text's letters are of scripts that are written without spaces."""
+    kinds = character_tables()[0][np.frombuffer(text.encode("utf-32-le"), np.uint32)]
+    return np.count_nonzero(kinds == Kind.UNSPACED) / max(
+        np.count_nonzero((kinds == Kind.UNSPACED) | (kinds == Kind.LETTER)), 1
+    )
+
+
 @cache
 def letter_tables() -> tuple[np.ndarray, np.ndarray]:
     """The tables in which digits, punctuation and symbols are spaces."""
