@@ -47,6 +47,10 @@ def evaluate(
 
             title = f"{Path(path).name} on {', '.join(Path(name).name for name in data)}"
             results.write_page(html, evaluation_page(model, evaluation, worst.mistakes, title))
+    print_evaluation(evaluation, as_json)
+
+
+def print_evaluation(evaluation: "Evaluation", as_json: bool) -> None:
     if as_json:
         results.print_json(evaluation.to_dict())
     elif sys.stdout.isatty():

@@ -21,16 +21,19 @@ def write_records(
     columns: Mapping[str, type], rows: Iterable[Sequence[Any]], path: str | None = None, inputs: Iterable[Any] = ()
 ) -> None:
     """Columns are of `str`, `int` or `float`. None is an empty cell, and a list of labels is joined by `|`."""
+    import numpy as np
     import pyarrow as pa
 
-    from textodds.readers.arrays import from_strings
+    from textodds.readers.arrays import from_numbers, from_strings
     from textodds.writers import write_table
 
     def column(kind: type, cells: Sequence[Any]) -> pa.Array:
         if kind is str:
             return from_strings([shown(cell, "|") for cell in cells])
-        numbers = [cell if cell is None or kind is int else float(f"{cell:.7g}") for cell in cells]
-        return pa.array(numbers, pa.int64() if kind is int else pa.float64())
+        numbers = np.array(
+            [np.nan if cell is None else cell if kind is int else float(f"{cell:.8g}") for cell in cells]
+        )
+        return from_numbers(np.nan_to_num(numbers).astype(kind), ~np.isnan(numbers))
 
     cells = list(zip(*rows, strict=True)) or [()] * len(columns)
     batch = pa.RecordBatch.from_arrays(list(map(column, columns.values(), cells)), list(columns))

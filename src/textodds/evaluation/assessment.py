@@ -37,7 +37,7 @@ class Mistake:
 class Worst:
     """Keeps the wrong answers that the model was surest of, with no text twice."""
 
-    count: int = 12
+    count: int = 10
     mistakes: list[Mistake] = field(default_factory=list)
 
     def add(self, answers: Answers, tally: Tally, inputs: Inputs, origins: Callable[[], list[str]], first: int) -> None:
@@ -63,6 +63,8 @@ class Worst:
             missed, extra = (tally.labels[a[row].argmax()] if a[row].max() >= 0 else None for a in (misses, extras))
             if not tally.multilabel:
                 (true,), (predicted,) = true, predicted
+            elif misses[row].max() > extras[row].max():
+                extra = None
             source = origins()[first + row] if origins() else None
             self.mistakes.append(Mistake(text, numbers, source, true, predicted, missed, extra, float(gravities[row])))
         self.mistakes = sorted(self.mistakes, key=lambda mistake: -mistake.gravity)[: self.count]

@@ -23,8 +23,8 @@ def headline(evaluation: Evaluation) -> list[Line]:
     if evaluation.multilabel:
         always = f'"{", ".join(map(str, commonest)):.60}"' if commonest else "no label"
         lines = [
-            line("micro_f1", "Micro-F1", "every label of every row counts alike"),
-            line("accuracy", "Exact match", "rows with all their labels right"),
+            line("micro_f1", "Micro-F1", "over all labels of all rows"),
+            line("accuracy", "Exact match", "rows with every label right"),
             line("baseline_accuracy", "Baseline", f"exact match by always giving {always}"),
             line("samples_f1", "Row F1", "the mean of the rows' F1"),
             line("hamming_loss", "Hamming loss", "wrong yes-or-no calls", ".2%"),

@@ -11,6 +11,7 @@ from textodds.errors import InputError
 from textodds.text import Texts
 
 _MOST_WEIGHTS = 2**22
+_PLAIN_MARKS = ".,;:'\"()-，。、；：“”（）《》"
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class _Named(NamedTuple):
 
 
 def top_features(model: Model, count: int = 20) -> dict[Any, list[Feature]]:
-    """For each label, the features with the most weight, where a weight counts for more the more rows it rests on."""
+    """For each label, the features with the most weight, favouring those that are neither rare nor everywhere."""
     return _ranked(model, [*_other_columns(model), *_ngrams(model)], count)
 
 
@@ -49,7 +50,9 @@ def _ranked(model: Model, named: list[_Named], count: int) -> dict[Any, list[Fea
     columns = np.array([each.column for each in named], np.intp)
     rows = featuriser.column_frequencies[columns]
     is_ngram = columns >= featuriser.first_ngram
-    reach = np.log1p(np.where(is_ngram, rows, np.minimum(rows, 20)))
+    # A weight on a few rows is luck, and a word that is everywhere tells little wherever it stands.
+    seen = np.where(is_ngram, np.maximum(rows, 1), np.sqrt(rows + 1))
+    reach = np.log1p(seen) * np.log((featuriser.rows + 2) / seen)
     found: list[tuple[int, float, int, float]] = []
     step = max(_MOST_WEIGHTS // max(len(classes), len(model.scorer.bias)), 1)
     for first in range(0, len(columns), step):
@@ -90,7 +93,7 @@ def _other_columns(model: Model) -> list[_Named]:
 def _ngrams(model: Model) -> list[_Named]:
     """A name is only a spelling. Where its feature is that spelling after a negator or in a header, it says so."""
     featuriser, analyser = model.featuriser, model.featuriser.analyser
-    names = {column: name for column, name in model.names.items() if name}
+    names = {column: name for column, name in model.names.items() if _reads_well(name)}
     if not (analyser.marks_negation or analyser.fields):
         return [_Named(column, name, True) for column, name in names.items()]
     columns = np.array(list(names), np.intp)
@@ -109,3 +112,8 @@ def _ngrams(model: Model) -> list[_Named]:
             strict=True,
         )
     ]
+
+
+def _reads_well(name: str) -> bool:
+    """Not a full stop or the like, alone or stuck to a word."""
+    return bool(name) and name.strip(_PLAIN_MARKS) == name

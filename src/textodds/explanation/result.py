@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-_FAINTEST = 0.04  # of the strongest phrase; anything weaker is not worth colouring
+_FAINTEST = 0.1  # of the strongest phrase; anything weaker is not worth colouring
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,9 @@ class Case:
         top = abs(phrases[0].weight) if phrases else 0
         at = max(min(phrases[0].start - longest // 2 if phrases else 0, len(text) - longest), 0)
         end = min(at + longest, len(text))
+        # Cut between words, where the script has spaces.
+        at = max(text.find(" ", at, at + 20) + 1, at) if at else 0
+        end = max(text.find(" ", end, end + 20), end)
         yield "… " * (at > 0), 0, 0
         for item in sorted((item for item in phrases if item.end > at and item.start < end), key=lambda e: e.start):
             if abs(item.weight) >= _FAINTEST * top:

@@ -81,9 +81,10 @@ def reliability(evaluation: Evaluation) -> Plot:
 
 def useful_coverage(ranking: Ranking) -> Coverage | None:
     """A round precision above that of answering everything, and how many rows can be answered at it."""
+    fewest = max(_FEWEST_ANSWERS, ranking.taken[-1] / 10)
     for target in (0.9, 0.95, 0.99):
-        reached = np.flatnonzero((ranking.precision >= target) & (ranking.taken >= _FEWEST_ANSWERS))
-        if target > ranking.precision[-1] + 0.02 and len(reached):
+        reached = np.flatnonzero((ranking.precision >= target) & (ranking.taken >= fewest))
+        if target > ranking.precision[-1] + 0.03 and len(reached):
             at = reached[-1]
             return Coverage(float(ranking.coverage[at]), float(ranking.precision[at]), float(ranking.cuts[at]))
     return None

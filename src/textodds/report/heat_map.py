@@ -10,7 +10,7 @@ from textodds.evaluation import Evaluation
 from textodds.evaluation.confusion import Confusion
 
 _MOST_LABELS, _MOST_IN_GIVEN_ORDER = 80, 10
-_WIDEST_GRID, _LONGEST_NAME = 900, 36
+_WIDEST_GRID, _LONGEST_NAME = 930, 36
 
 
 class Cell(NamedTuple):
@@ -39,13 +39,14 @@ class HeatMap:
         shares = table / np.maximum(table.sum(axis=1, keepdims=True), 1)
         # Mistakes have a scale of their own, or they would vanish beside the diagonal.
         wrong = shares * ~np.eye(len(shown), dtype=bool)
-        shades = np.where(wrong > 0, np.minimum(wrong / np.clip(wrong.max(initial=0), 0.2, 0.5), 1) ** 0.7, shares)
+        darkest = np.clip(wrong.max(initial=0), max(2 / (len(shown) + 1), 0.15), 1)
+        shades = np.where(wrong > 0, (wrong / darkest) ** 0.7, shares)
         cells = [Cell(row, at, int(table[row, at]), shades[row, at]) for row, at in np.argwhere(table).tolist()]
         return cls(confusion, [confusion.labels[at] for at in shown], cells)
 
     @property
     def step(self) -> int:
-        return max(min(420 // max(len(self.labels), 1), 110), min(_WIDEST_GRID // max(len(self.labels), 1), 26))
+        return max(min(360 // max(len(self.labels), 1), 110), min(_WIDEST_GRID // max(len(self.labels), 1), 32))
 
     @property
     def font(self) -> float:
@@ -57,10 +58,14 @@ class HeatMap:
         return [set_cell_size(n, _LONGEST_NAME - 1) + "…" if cell_len(n) > _LONGEST_NAME else n for n in names]
 
     @property
+    def longest_name(self) -> int:
+        return max(map(cell_len, self.names), default=0)
+
+    @property
     def name_width(self) -> int:
         """Room for the longest name, where a Chinese character is two letters wide and a capital a little over one."""
         widths = (cell_len(name) + 0.3 * sum(map(str.isupper, name)) for name in self.names)
-        return round(0.6 * self.font * max(widths, default=0)) + 10
+        return round(0.56 * self.font * max(widths, default=0)) + 14
 
     @property
     def upright(self) -> bool:
