@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from textodds import storage
-from textodds.aspect.finding import AspectSummary, Finder, Opinion, summarise, wanted_aspects
+from textodds.aspect.finding import AspectSummary, Finder, Opinion, opinions_of, summarise, wanted_aspects
 from textodds.aspect.mentions import Mention, mentions_of
 from textodds.aspect.model import AspectExplanation, AspectModel
 from textodds.aspect.options import AspectOptions
@@ -65,10 +65,7 @@ class AspectClassifier(AspectOptions):
             raise InputError("Expected a list of reviews, but got a table of numbers.")
         found = self.finder(aspects).find(inputs.strings())
         decisions = self.decide([mention for _, _, mention in found], precision=precision, costs=costs)
-        return [
-            Opinion(review, aspect, mention.start, mention.end, decision.label, decision.probability)
-            for (review, aspect, mention), decision in zip(found, decisions, strict=True)
-        ]
+        return opinions_of(found, decisions)
 
     def summarise(self, opinions: Iterable[Opinion], aspects: Any = None) -> list[AspectSummary]:
         """Each aspect's mentions by label, the most mentioned first. `aspects` are listed even with no mentions."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from textodds.aspect.mentions import MAX_ASPECT_CHARACTERS, Mention
 from textodds.aspect.parsing import in_characters
+from textodds.decision.policy import Decisions
 from textodds.errors import InputError
 from textodds.features.phrases import PhraseTable, rows_of
 from textodds.readers.lexicons import read_word_list
@@ -101,6 +102,13 @@ def wanted_aspects(given: Any) -> dict[str, list[str]]:
     if not aspects:
         raise InputError('Name the aspects to find, as in "food,service", or as {"service": ["staff", "waiter"]}.')
     return aspects
+
+
+def opinions_of(found: Sequence[Found], decisions: Decisions) -> list[Opinion]:
+    return [
+        Opinion(review, aspect, mention.start, mention.end, decision.label, decision.probability)
+        for (review, aspect, mention), decision in zip(found, decisions, strict=True)
+    ]
 
 
 def summarise(opinions: Iterable[Opinion], classes: Sequence[Any], aspects: Iterable[str] = ()) -> list[AspectSummary]:

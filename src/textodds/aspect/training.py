@@ -16,7 +16,7 @@ from textodds.aspect.parsing import is_chinese, is_installed
 from textodds.classifier.recipe import lexicon_of
 from textodds.decision.calibration import FEWEST_ROWS, ClassCalibration
 from textodds.decision.held_out import HeldOut
-from textodds.errors import InputError
+from textodds.errors import InputError, MissingExtra
 from textodds.features.ngrams import fingerprints
 from textodds.labels import Labels, encode_labels, listed
 from textodds.matrix import Matrix
@@ -54,8 +54,11 @@ def train(settings: dict[str, Any], mentions: Sequence[Mention], given_labels: A
         scorer, scores = SparseModel.fit(contexts, targets, folds, lexicon, threads)
         settings["lexicon"] = [Path(part).name for part in settings.get("lexicon", ()) if isinstance(part, str)]
     else:
-        from textodds.aspect.network import Encoder, Network, usual_epochs
-        from textodds.neural.training import using_threads
+        try:
+            from textodds.aspect.network import Encoder, Network, usual_epochs
+            from textodds.neural.training import using_threads
+        except MissingExtra as error:
+            raise MissingExtra(f"{error} (or give --model linear, which needs no extra)") from None
 
         contexts = contexts_of(mentions, parser, neighbours)
         encoder = Encoder.pretrained(settings.get("encoder", _ENCODERS[chinese]))

@@ -62,7 +62,7 @@ def predict(
 
     with console.working():
         model = Model.load(path)
-        policy = model.policy(costs, _targets(precision), top)
+        policy = model.policy(costs, precision_targets(precision), top)
         with_reasons = bool(reasons or costs or precision or model.rules)
         source = Source(data, labelled=False, keep=keep, **reading.keywords_for(model))
         results = tables()
@@ -71,7 +71,7 @@ def predict(
             first = decision_table(no_decisions(policy), dict.fromkeys(keep or (), from_strings([])), with_reasons)
         if on_terminal and first.num_rows <= _MOST_ROWS_IN_A_TABLE:
             for table in chain([first], results):
-                console.show_table(table.column_names, ([*map(_shortened, row.values())] for row in table.to_pylist()))
+                console.show_table(table.column_names, ([*map(shortened, row.values())] for row in table.to_pylist()))
         else:
             write_table(chain([first], results), first.schema, output, inputs=inputs)
     console.notes(source.notes)
@@ -82,7 +82,7 @@ def predict(
         console.note(f"Coverage {answered / totals['rows']:.1%}: answered {answered:,} of {totals['rows']:,} rows.")
 
 
-def _shortened(cell: Any) -> Any:
+def shortened(cell: Any) -> Any:
     if isinstance(cell, list):
         return ", ".join(f"{item:.3f}" if isinstance(item, float) else str(item) for item in cell)
     return (
@@ -90,7 +90,7 @@ def _shortened(cell: Any) -> Any:
     )
 
 
-def _targets(given: list[str] | None) -> float | dict[str, float] | None:
+def precision_targets(given: list[str] | None) -> float | dict[str, float] | None:
     if not given:
         return None
     try:
