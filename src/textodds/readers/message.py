@@ -20,18 +20,18 @@ from textodds.readers.decoding import guess_encoding
 
 VERDICT_HEADER = "X-Textodds"
 
-# What filters and mail clients add after delivery gives the label away in training, and is absent in use. Dates tell
-# only when a class was collected. A mailing list repeats its List-Id in many fields, which would drown the rest.
+# What filters and mail clients add after delivery gives the label away in training, and is absent in use. Dates and
+# mailboxes tell only how a class was collected. A mailing list repeats its List-Id in many fields, drowning the rest.
 _NOT_LEARNED = re.compile(
     rf"{VERDICT_HEADER}|x-(spam|bogosity|rspamd|dspam|mozilla|gm-|gmail-labels|evolution|keywords|label|uid|imap)"
-    r"|(x-)?status$|content-length$|lines$|(.*-)?date$"
+    r"|(x-)?status$|content-length$|lines$|(.*-)?date$|delivered-to"
     r"|list-(?!id)|x-beenthere|x-mailman|errors-to|sender$|precedence",
     re.IGNORECASE,
 )
 # Mail programs that name one of these character sets often write its superset.
 _SUPERSETS = {"ascii": "utf-8", "iso8859-1": "cp1252", "gb2312": "gb18030", "gbk": "gb18030", "euc_kr": "cp949"}
 _NOT_CHARSETS = ("punycode", "idna", "unicode-escape", "raw-unicode-escape")
-_TIME = re.compile(r";[^;]*\d:\d\d[^;]*$")
+_MAILBOX_AND_TIME = re.compile(r"\sfor\s[^;]*|;[^;]*$")
 _HOST = re.compile(r"://(?:[^\s/@\"'<>]{1,200}@)?([\w.-]{1,253})")
 # Each pattern also matches where its end is missing, so that no text is scanned twice.
 _UNSEEN = re.compile(r"<!--.*?(?:-->|\Z)|<(style|script)\b.*?(?:</\1\s*>|\Z)", re.IGNORECASE | re.DOTALL)
@@ -78,7 +78,7 @@ def message_text(raw: bytes) -> str:
 
 def _field(name: str, value: str) -> str:
     if name.lower() == "received":
-        value = _TIME.sub("", value)  # When a class happened to be collected says nothing about new mail.
+        value = _MAILBOX_AND_TIME.sub("", value)
     if not value.isascii():
         value = _decode(value.encode(errors="surrogateescape"), None)
     if "=?" in value:
