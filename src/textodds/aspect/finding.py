@@ -86,7 +86,7 @@ def wanted_aspects(given: Any) -> dict[str, list[str]]:
     """From a list of terms, a mapping of names to their terms, a file with one a line, or `food,service=staff|waiter`."""
     if isinstance(given, str | os.PathLike):
         is_file = not isinstance(given, str) or os.path.isfile(given) or given.endswith(".txt")  # noqa: PTH113
-        given = read_word_list(given) if is_file else given.replace("，", ",").split(",")
+        given = read_word_list(given) if is_file else str(given).replace("，", ",").split(",")
     try:
         if not isinstance(given, Mapping):
             given = {name: terms.split("|") for name, _, terms in (item.partition("=") for item in given)}

@@ -53,8 +53,7 @@ def open_semeval(file: TextFile, labelled: bool) -> Table:
     if not sentences.texts:
         raise InputError(f"{file.name} is XML, but has no <sentence> with a <text>, as SemEval's has. Save it as CSV.")
     if not sentences.terms:
-        places, texts = zip(*sentences.texts, strict=True)
-        return _table(file, ["id", "text"], list(texts), list(places))
+        return _table(file, ["id", "text"], [row for _, row in sentences.texts], [line for line, _ in sentences.texts])
     rows, places, left_out = [], [], {"with no target in the text": 0, "labelled conflict": 0}
     for line, sentence, term in sentences.terms:
         aspect, label = term.get("term", term.get("target", "NULL")), term.get("polarity", "")

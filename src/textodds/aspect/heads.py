@@ -1,5 +1,6 @@
 """The three neural families. Each turns the encoder's word states into scores, and says where it looked."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from textodds.errors import requiring
@@ -125,4 +126,8 @@ class GraphHead(nn.Module):
         return self.output((query + _weighted(looks[-1], words.states)) / 2), torch.stack(looks[1:], 1)
 
 
-HEADS = {"attention": AttentionHead, "graph": GraphHead, "path": PathHead}
+HEADS: dict[str, Callable[[int, int, int], nn.Module]] = {
+    "attention": AttentionHead,
+    "graph": GraphHead,
+    "path": PathHead,
+}

@@ -37,7 +37,8 @@ _FEWEST_PARTS, _ENOUGH_HELD_OUT = 12, 300
 def train(settings: dict[str, Any], mentions: Sequence[Mention], given_labels: Any, threads: int | None) -> AspectModel:
     labels, targets = _targets(given_labels, len(mentions))
     texts, codes = [mention.text for mention in mentions], targets.columns
-    settings, notes, chinese = dict(settings), [], is_chinese(texts)
+    settings, chinese = dict(settings), is_chinese(texts)
+    notes: list[str] = []
     # The aspects of one text share its words and often its label, so they are held out together.
     prints = fingerprints(tokenise(Texts.of(texts), spans=False))
     if settings["model"] != "attention" and settings.get("parser", "auto") == "auto":

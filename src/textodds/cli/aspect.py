@@ -130,7 +130,7 @@ def predict(
     on_terminal = output is None and sys.stdout.isatty()
     with console.working():
         classifier = AspectClassifier.load(path, threads)
-        asked = {"costs": costs, "precision": precision_targets(precision), "top": top}
+        asked: dict[str, Any] = {"costs": costs, "precision": precision_targets(precision), "top": top}
         classifier.decide([], **asked)
         tables = (
             mention_table(
