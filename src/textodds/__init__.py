@@ -15,7 +15,7 @@ from textodds.errors import ConvergenceWarning, InputError
 if TYPE_CHECKING:
     from textodds.aspect.estimator import AspectClassifier
     from textodds.aspect.reading import read_aspects
-    from textodds.classifier.estimator import Classifier, load
+    from textodds.classifier.estimator import Classifier, load, merge
     from textodds.evaluation import evaluate
     from textodds.evaluation.auditing import audit
     from textodds.evaluation.comparison import compare
@@ -31,6 +31,7 @@ _HOMES = {
     "evaluate": "evaluation",
     "html_report": "report",
     "load": "classifier.estimator",
+    "merge": "classifier.estimator",
     "read": "readers",
 }
 __all__ = [
@@ -43,6 +44,7 @@ __all__ = [
     "evaluate",
     "html_report",
     "load",
+    "merge",
     "read",
     "read_aspects",
 ]

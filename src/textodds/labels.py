@@ -59,6 +59,16 @@ class Labels:
             raise InputError(f'{purpose} names "{label}", which is not a label (found: {listed(self.classes)}).')
         return place
 
+    def joined(self, other: "Labels") -> "Labels":
+        """With any of the other's labels that these lack. One label a row is also a list of one."""
+        if other.multilabel and not self.multilabel:
+            raise InputError("These rows have several labels each, but the earlier ones have one. Train a new model.")
+        new = [label for label, at in zip(other.classes, self.places(other.classes), strict=True) if at < 0]
+        if not new:
+            return self
+        classes = _checked_classes([*self.classes, *new])
+        return Labels([*self.classes, *new] if self.form == "table" else classes, self.form)
+
     def decode(self, chosen: np.ndarray) -> Any:
         """Class numbers, or a (rows, labels) mask, in the form that the labels came in."""
         if self.form == "single":

@@ -39,9 +39,10 @@ MODELS: dict[str, dict[str, Any]] = {
     "logistic": _LOGISTIC,
     "nbsvm": _LINEAR | {"weighting": "binary", "alpha": 1.0, "beta": 0.25},
     "nb-logistic": _LOGISTIC | {"min_df": 3, "max_df": 0.9, "C": 4.0, "alpha": 1.0},
-    "bayesian-logistic": _TEXT | {"weighting": "tfidf", "encoder": None, "C": 30.0, "draws": 16},
+    "bayesian-logistic": _TEXT
+    | {"weighting": "tfidf", "min_df": 2, "max_features": 100_000, "encoder": None, "C": 30.0, "draws": 32},
     "rules": {"rules": None, "unknown_label": "undetermined"},
-    "mlp": _TEXT | {"weighting": "tfidf", "epochs": None},
+    "mlp": _TEXT | {"weighting": "tfidf", "max_features": 50_000, "epochs": None},
     "transformer": _COMMON
     | {"rules_as": "overrides", "encoder": "sentence-transformers/all-MiniLM-L6-v2", "epochs": None},
 }

@@ -18,10 +18,12 @@ from textodds.features.ngrams import whole_keys
 from textodds.features.opinion_words import opinion_words
 from textodds.matrix import Matrix
 from textodds.models.blocks import padded
-from textodds.models.members import Ensemble, K
+from textodds.models.linear import Linear
+from textodds.models.members import Ensemble
 from textodds.models.problem import Fit, Problem
 from textodds.models.scorer import MAX_DENSE_WEIGHTS, Scorer
 from textodds.models.solver import row_sums
+from textodds.options import MODELS
 from textodds.text import Texts, tokenise
 from textodds.text.characters import unspaced_share
 
@@ -29,7 +31,7 @@ MOST_LABELS = 1000  # beyond this, only sparse naive Bayes is affordable
 _LONG_TEXT = 400  # characters
 _MOST_ENTRIES = 60e6  # in the matrix, at 8 bytes each
 _MOST_LABELS_FOR_OPINIONS = 32
-_EMPHASIS = {"ngrams": 1.0, "negated": K("EN", 0.25), "opening": K("EO", 0.1), "pairs": K("EP", 0.35)}
+_EMPHASIS = {"ngrams": 1.0, "negated": 0.25, "opening": 0.1, "pairs": 0.35}
 # Shares for when there are too few held-out rows to tell, and the centre of the prior when there are enough.
 _SVM_SHARE, _BAYES_SHARE, _OPINION_SHARE = 2.0, 0.2, 0.0
 
@@ -52,11 +54,16 @@ def plan(settings: Settings, examples: Examples) -> Plan:
     pruning = recipe.pruning(settings)
     opinions = bool(views) and views[0].of_words and outputs <= _MOST_LABELS_FOR_OPINIONS and pruning == Pruning()
     # An n-gram from one row still helps in a little data. Otherwise it is most of the cost and none of the gain.
-    repeated = tuple(at for at, view in enumerate(views) if size > K("SZ", 2e6) or (at and inputs.size > 200))
+    repeated = tuple(at for at, view in enumerate(views) if size > 2e6 or (at and inputs.size > 200))
     room = min(pruning.max_features or MAX_DENSE_WEIGHTS, MAX_DENSE_WEIGHTS // outputs - 10_000)
-    folds = 3 if inputs.size < K("F3", 8000) or examples.labels.multilabel or (outputs == 1 and size < 2e6) else 1
-    svms = ("ratio", "rarity") if outputs * (folds + 1) <= K("L2", 8) or inputs.size < 2000 else ("ratio",)
+    folds = 3 if inputs.size < 8000 or examples.labels.multilabel or (outputs == 1 and size < 2e6) else 1
+    svms = ("ratio", "rarity") if outputs * (folds + 1) <= 8 or inputs.size < 2000 else ("ratio",)
     return Plan(views, replace(pruning, max_features=room, repeated_views=repeated), folds, svms, opinions)
+
+
+def for_many_labels(settings: Settings) -> Settings:
+    own = {name: value for name, value in settings.items() if value is not None and name in MODELS["complement-nb"]}
+    return MODELS["complement-nb"] | {"model": "complement-nb", "weighting": "damped", "alpha": 0.1} | own
 
 
 def _views(settings: Settings, inputs: Inputs, outputs: int) -> tuple[list[View], int]:
@@ -73,21 +80,19 @@ def _views(settings: Settings, inputs: Inputs, outputs: int) -> tuple[list[View]
 
     views = []
     if longest != 0:
-        longest = longest or (3 if unspaced or (long and outputs == 1 and 3 * tokens < budget and K("TRI", 1)) else 2)
+        longest = longest or (3 if unspaced or (long and outputs == 1 and 3 * tokens < budget) else 2)
         views += [View(unit, 1, longest), View(unit, 1, min(longest, 2), "opening")]
         views += [View(unit, 1, 2 if unspaced else 1, "negated")] * (settings["negation"] is not False)
         budget -= longest * tokens
     chars = settings["chars"]
     if chars is None and (not views or not unspaced):
-        choices = (
-            [(1, 3)] if unspaced else [(int(K("LC", 5)),) * 2] if long else [(int(K("C0", 2)), int(K("C1", 5))), (4, 4)]
-        )
+        choices = [(1, 3)] if unspaced else [(5, 5)] if long else [(2, 5), (4, 4)]
         chars = next((c for c in choices if (c[1] - c[0] + 1) * size < budget), (0, 0) if views else choices[-1])
     if chars and chars[1]:
         views.insert(1, View(recipe.character_unit(settings), *chars))
         budget -= (chars[1] - chars[0] + 1) * size
-    if settings["ngrams"] is None and not long and 4 * tokens < budget and K("PR", 8):
-        views.append(View(unit, 3, int(K("PR", 8)), "pairs"))
+    if settings["ngrams"] is None and not long and 4 * tokens < budget:
+        views.append(View(unit, 3, 4, "pairs"))
     return views, size
 
 
@@ -134,6 +139,9 @@ def fit(chosen: Plan, featurised: Featurised, problem: Problem, examples: Exampl
         projection = np.zeros((4, problem.matrix.width), np.float32)
         projection[opinions.lists, first + np.arange(len(opinions.keys))] = 1
         extras.append(_Extra.fit("built-in opinion words", _OPINION_SHARE, problem, projection))
+    if encoder := featurised.featuriser.encoder:
+        columns = np.arange(problem.continuous - encoder.width, problem.continuous)
+        extras.append(_Extra.of_embeddings(problem, columns))
     scores = np.concatenate([scores, *(extra.scores[None] for extra in extras)])
     rates = (examples.label_rows + 0.5) / (examples.weights.sum() + 1)
     truth, weights = examples.truth(problem.held_out), examples.weights[problem.held_out]
@@ -172,6 +180,16 @@ class _Extra(NamedTuple):
         return cls(
             name, guess, columns, found.tables[0] @ projection[:, columns], found.biases[0], found.held_out_scores[0]
         )
+
+    @classmethod
+    def of_embeddings(cls, problem: Problem, columns: np.ndarray) -> "_Extra":
+        embeddings = Matrix.from_scipy(problem.matrix.to_scipy()[:, columns])
+        fit = Linear().fit(
+            replace(problem, matrix=embeddings, frequencies=np.ones(len(columns)), continuous=len(columns))
+        )
+        table = fit.scorer.table(np.arange(len(columns))).T.astype(np.float32)
+        scores = fit.held_out_scores.astype(np.float32)
+        return cls("SVM on the encoder's embeddings", _SVM_SHARE, columns, table, fit.scorer.bias, scores)
 
 
 def _described(names: list[str], shares: np.ndarray, scores: np.ndarray) -> list[str]:

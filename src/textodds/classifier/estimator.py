@@ -48,6 +48,34 @@ class Classifier(Options):
         self.model_.text_column = getattr(texts, "text_column", None)
         return self
 
+    def partial_fit(
+        self, texts: Any, labels: Any = None, classes: Any = None, sample_weight: Any = None, *, numbers: Any = None
+    ) -> Self:
+        """Learn from more rows, which may bring new words and labels. So `classes` is never needed."""
+        from textodds.classifier import recipe, training, updating
+        from textodds.classifier.examples import Examples
+
+        if "model_" in vars(self):
+            examples = _examples(self.model_.inputs(texts, numbers), texts, labels, sample_weight)
+            self.model_ = updating.update(self.model_, examples, self.threads)
+            return self
+        settings = self.settings()
+        inputs = Inputs.of(texts, numbers, recipe.takes_tables_as_numbers(settings))
+        waiting = [*vars(self).get("_waiting", ()), _examples(inputs, texts, labels, sample_weight)]
+        examples = Examples.joined(waiting)
+        if len(examples.labels.classes) > 1 or examples.labels.multilabel:
+            self.model_, waiting = training.train(settings, examples, self.threads), []
+        self._waiting = [examples] if waiting else []  # There is no model until a second class arrives.
+        return self
+
+    def forget(self, texts: Any, labels: Any = None, sample_weight: Any = None, *, numbers: Any = None) -> Self:
+        """Undo rows that a naive Bayes model has learned, exactly."""
+        from textodds.classifier import updating
+
+        examples = _examples(self.trained.inputs(texts, numbers), texts, labels, sample_weight)
+        self.model_ = updating.forget(self.model_, examples, self.threads)
+        return self
+
     def predict(self, texts: Any, *, numbers: Any = None) -> Any:
         """Each text's label, of the type and in the form that the training labels had."""
         return self._gather(Predictions.answers, texts, numbers)
@@ -55,6 +83,10 @@ class Classifier(Options):
     def predict_proba(self, texts: Any, *, numbers: Any = None) -> np.ndarray:
         """(texts, classes) probabilities, in the order of `classes_`."""
         return self._gather(Predictions.probabilities, texts, numbers)
+
+    def predict_interval(self, texts: Any, level: float = 0.9, *, numbers: Any = None) -> np.ndarray:
+        """(texts, classes, 2): each probability's credible interval, for bayesian-logistic and naive Bayes."""
+        return self._gather(lambda batch: batch.intervals(level), texts, numbers)
 
     def decision_function(self, texts: Any, *, numbers: Any = None) -> np.ndarray:
         """The scores before calibration. Two classes have one: the second's lead over the first."""
@@ -155,6 +187,15 @@ def load(path: PathLike, threads: int | None = None) -> Any:
         from textodds.aspect.estimator import AspectClassifier
 
         return AspectClassifier.load(path, threads)
+
+
+def merge(*classifiers: Classifier) -> Classifier:
+    """The naive Bayes model of all the rows that these were trained on."""
+    from textodds.classifier import updating
+
+    if not classifiers or not all(isinstance(classifier, Classifier) for classifier in classifiers):
+        raise InputError("merge takes trained classifiers, as in textodds.merge(first, second).")
+    return Classifier.holding(updating.merge([classifier.trained for classifier in classifiers]))
 
 
 def _examples(inputs: Inputs, data: Any, labels: Any, weights: Any) -> Any:

@@ -1,8 +1,9 @@
 """Labelled rows, checked and weighted, and how they are dealt into folds."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from textodds.classifier.inputs import Inputs
 from textodds.errors import InputError
 from textodds.labels import Labels, encode_labels
-from textodds.matrix import Matrix, owners
+from textodds.matrix import Matrix, owners, stack
 from textodds.models.problem import NEVER_HELD_OUT, assign_folds
 
 _MOST_HELD_OUT_ROWS, _MOST_HELD_OUT_SCORES = 50_000, 4_000_000
@@ -39,6 +40,12 @@ class Examples:
             warnings.warn(f"Skipped {np.count_nonzero(~labelled):,} rows with no label.", stacklevel=3)
         kept = labelled & (examples.weights > 0)
         return examples if kept.all() else examples.take(np.flatnonzero(kept))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Examples"]) -> "Examples":
+        labels = reduce(Labels.joined, (part.labels for part in parts))
+        targets, weights = stack(part.under(labels).targets for part in parts), [part.weights for part in parts]
+        return cls(Inputs.joined([part.inputs for part in parts]), labels, targets, np.concatenate(weights))
 
     def take(self, rows: np.ndarray) -> "Examples":
         return Examples(self.inputs.take(rows), self.labels, self.targets.take(rows), self.weights[rows])

@@ -1,6 +1,6 @@
 """Whatever users pass as rows, cut into batches that are converted only when their turn comes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -12,7 +12,7 @@ import pyarrow as pa
 from textodds.errors import InputError
 from textodds.features.featuriser import Rows
 from textodds.labels import listed
-from textodds.matrix import Matrix
+from textodds.matrix import Matrix, stack
 from textodds.text import Texts
 from textodds.text.texts import arrow_offsets, as_string
 
@@ -77,6 +77,18 @@ class Inputs:
         if not np.isfinite(matrix.values).all():
             raise InputError("The matrix holds NaN or infinite values. Pass columns with gaps as numbers=.")
         return cls(matrix.rows, given=matrix)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Inputs"]) -> "Inputs":
+        first = parts[0]
+        texts: Any = None
+        if all(isinstance(part.texts, pa.ChunkedArray) for part in parts):
+            texts = pa.chunked_array([c.cast(pa.large_string()) for p in parts for c in p.texts.chunks])  # type: ignore[union-attr]
+        elif first.texts is not None:
+            texts = [text for part in parts for text in part.strings()]
+        numbers = None if first.numbers is None else np.vstack([np.asarray(part.numbers) for part in parts])
+        given = first.given and stack(part.given for part in parts if part.given)
+        return cls(sum(part.size for part in parts), texts, numbers, first.number_names, given)
 
     def take(self, rows: np.ndarray) -> "Inputs":
         texts = self.texts

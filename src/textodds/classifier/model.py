@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from statistics import NormalDist
 from typing import Any, TypeVar
 
 import numpy as np
@@ -24,7 +25,9 @@ from textodds.features.rules import Rule, Rules
 from textodds.labels import Labels, listed
 from textodds.matrix import Matrix
 from textodds.models.counts import Counts
+from textodds.models.langevin import Posterior
 from textodds.models.naive_bayes import NaiveBayes
+from textodds.models.network import OutputLayer
 from textodds.models.scorer import Scorer
 from textodds.options import MODELS
 from textodds.parallel import ordered_map
@@ -34,6 +37,10 @@ from textodds.validation import require, require_array, require_strings
 Result = TypeVar("Result")
 
 _SCORES_IN_A_BATCH = 2**18
+_PARTS = (
+    *(Labels, Featuriser, Analyser, View, Negation, Numeric, Lexicon, Rules, Rule, "textodds.neural.encoder.Encoder"),
+    *(Scorer, NaiveBayes, Counts, Posterior, OutputLayer, HeldOut, ClassCalibration, LabelCalibration, Overrides),
+)
 
 
 @dataclass(eq=False)
@@ -87,21 +94,7 @@ class Model:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Model":
-        parts = (
-            Labels,
-            Featuriser,
-            Analyser,
-            View,
-            Negation,
-            Numeric,
-            Lexicon,
-            Rules,
-            Rule,
-            Scorer,
-            NaiveBayes,
-            Counts,
-        )
-        return storage.read(path, cls, (*parts, HeldOut, ClassCalibration, LabelCalibration, Overrides))
+        return storage.read(path, cls, _PARTS)
 
     @property
     def outputs(self) -> int:
@@ -208,6 +201,25 @@ class Predictions:
         if model.overrides and self.fired is not None:
             model.overrides.choose(self.fired, chosen)
         return chosen
+
+    def intervals(self, level: float) -> np.ndarray:
+        """(rows, labels, 2): the ends of each probability's central credible interval."""
+        model, calibrated = self.model, self.model.calibration.probabilities
+        if not 0 < level < 1:
+            raise InputError(f"An interval's level must be above 0 and below 1, such as 0.9, not {level}.")
+        if isinstance(model.head, Posterior):
+            variances = model.head.by_draw(model.scorer.score(self.matrix)).var(axis=-1, ddof=1)
+        elif model.bayes and model.counts:
+            variances = model.bayes.score_variances(model.counts, self.matrix)
+        else:
+            raise InputError(f"{model.settings['model']} gives no intervals. Use bayesian-logistic or naive Bayes.")
+        width = NormalDist().inv_cdf((1 + level) / 2)
+        middle = self.probabilities()
+        if model.labels.multilabel or model.outputs == 1:
+            ends = [calibrated(self.scores + side * width * np.sqrt(variances)) for side in (-1, 1)]
+        else:
+            ends = model.calibration.shifted(self.scores, variances, width)  # type: ignore[union-attr]
+        return np.stack([np.min([middle, *ends], axis=0), np.max([middle, *ends], axis=0)], axis=-1)
 
     def answers(self) -> Any:
         """The labels, in the form that the training labels came in."""

@@ -19,7 +19,7 @@ def telling_names(featurised: Featurised, scorer: Scorer, inputs: Inputs) -> dic
     featuriser, outputs = featurised.featuriser, len(scorer.bias)
     views = featuriser.analyser.views
     # Words, where there are any, read better than the fragments and pairs of other views.
-    in_first_view = featurised.views[featuriser.first_ngram :] == 0
+    in_first_view = featurised.views[featuriser.first_ngram :] <= 0
     ngrams = np.flatnonzero((featuriser.frequencies > 1) & (featurised.first_rows >= 0) & in_first_view)
     if not views or not len(ngrams):
         return {}

@@ -76,7 +76,7 @@ def character_unit(settings: Settings) -> Unit:
     return "letter" if settings["tokens"] == "letter" else "character"
 
 
-def featuriser(settings: Settings, inputs: Inputs, views: list[View], encoder: Any = None) -> Featuriser:
+def featuriser(settings: Settings, inputs: Inputs, views: list[View], encoder: Any) -> Featuriser:
     model, unit = settings["model"], word_unit(settings)
     _require_fitting_inputs(settings, inputs)
     stop_words = settings.get("stop_words") or []
@@ -96,7 +96,7 @@ def featuriser(settings: Settings, inputs: Inputs, views: list[View], encoder: A
             _word_list(stop_words),
             settings.get("mail", False),
         ),
-        settings.get("weighting", "damped" if model == "auto" else "binary"),
+        settings.get("weighting", "scaled" if model == "auto" else "binary"),
         numeric=Numeric.fit(names, np.asarray(inputs.numbers)) if names else None,
         encoder=encoder,
         lexicon=lexicon,
@@ -125,7 +125,7 @@ def _require_fitting_inputs(settings: Settings, inputs: Inputs) -> None:
 
 
 def rules(settings: Settings, role: str) -> Rules | None:
-    """The rules, if they have this role. A file's default label applies only where there is no model to fall back on."""
+    """The rules, if they have this role. A file's default label applies only where there is no model."""
     if not settings["rules"] or settings.get("rules_as", "overrides") != role:
         return None
     from textodds.readers.rules import read_rules
@@ -184,4 +184,4 @@ def linear(settings: Settings) -> Linear:
         if name in settings
     }
     ratio: Any = {"nbsvm": "words", "nb-logistic": "rows"}.get(model)
-    return Linear("logistic" if "logistic" in model else "hinge", ratio=ratio, **shared)
+    return Linear("hinge" if "svm" in model else "logistic", ratio=ratio, **shared)

@@ -14,17 +14,19 @@ from textodds.classifier.recipe import Settings
 from textodds.decision.held_out import HeldOut
 from textodds.decision.overrides import Overrides
 from textodds.errors import InputError
-from textodds.features.analyser import Analyser
+from textodds.features.analyser import Analyser, View
 from textodds.features.featuriser import Featuriser
-from textodds.features.learning import Featurised, learn
+from textodds.features.learning import Featurised, learn, row_fingerprints
 from textodds.features.rules import Rules
 from textodds.labels import Labels, sorted_classes
 from textodds.matrix import Matrix
 from textodds.models.counts import Counts
-from textodds.models.problem import Fit, Problem
+from textodds.models.langevin import CHAINS, sample_posterior
+from textodds.models.problem import NEVER_HELD_OUT, Fit, Problem
 from textodds.models.scorer import Scorer
 
 MOST_FINGERPRINTS = 2_000_000
+_COSTLY = ("bayesian-logistic", "mlp")  # each fold is a whole run of its own
 _ROWS_FOR_ONE_FOLD = 5000  # from here on, a fifth of the rows is enough to calibrate on
 
 
@@ -34,24 +36,62 @@ def train(settings: Settings, examples: Examples, threads: int | None, featurise
         return rules_model(settings, examples)
     examples.require_learnable()
     examples = examples.weighted(settings["class_weight"])
-    plan = auto.plan(settings, examples) if settings["model"] == "auto" else None
-    start = recipe.featuriser(settings, examples.inputs, plan.views if plan else recipe.plain_views(settings))
+    name, notes = settings["model"], []
+    if name == "auto" and examples.targets.width > auto.MOST_LABELS:
+        settings, name = auto.for_many_labels(settings), "complement-nb"
+        notes = [f"With over {auto.MOST_LABELS:,} labels, auto is complement naive Bayes, whose table stays sparse."]
+    plan = auto.plan(settings, examples) if name == "auto" else None
+    encoder, unseen = _encoder(settings, examples)
+    start = recipe.featuriser(settings, examples.inputs, plan.views if plan else recipe.plain_views(settings), encoder)
     start, pruning = (auto.seeded(start, plan), plan.pruning) if plan else (start, recipe.pruning(settings))
     featurised = featurise(start, examples.inputs.batches(), pruning, threads)
     if not len(featurised.matrix.columns):
         raise InputError("No features are left: the texts are empty, or min_df, max_df or stop_words drop every word.")
-    many_folds = examples.inputs.size < _ROWS_FOR_ONE_FOLD or examples.labels.multilabel
+    many_folds = (examples.inputs.size < _ROWS_FOR_ONE_FOLD or examples.labels.multilabel) and name not in _COSTLY
     folds = plan.folds if plan else (3 if many_folds else 1) * settings["calibrate"]
     problem = pose(featurised, examples, folds, threads)
-    parts: dict[str, Any] = {}
+    parts: dict[str, Any] = {"notes": notes}
     if plan:
         fit, parts["notes"] = auto.fit(plan, featurised, problem, examples)
     elif recipe.is_bayes(settings):
-        parts = {"bayes": recipe.naive_bayes(settings, examples.labels, start.continuous), "counts": Counts.of(problem)}
+        parts["counts"], parts["bayes"] = (
+            Counts.of(problem),
+            recipe.naive_bayes(settings, examples.labels, start.continuous),
+        )
         fit = parts["bayes"].fit(problem, parts["counts"])
+    elif name == "bayesian-logistic":
+        fit, parts["head"] = sample_posterior(problem, settings["C"], settings["draws"])
+        notes.append(
+            f"Kept {parts['head'].draws} draws from {CHAINS} chains. R-hat is {parts['head'].r_hat:.2f}; 1 is best."
+        )
+    elif name == "mlp":
+        from textodds.neural.documents import fit_network
+
+        fit, parts["head"] = fit_network(problem, examples.truth(np.arange(examples.inputs.size)), settings["epochs"])
     else:
+        problem = problem if unseen is None else replace(problem, folds=unseen)
         fit = recipe.linear(settings).fit(problem)
     return replace(finish(settings, examples, featurised, problem, fit), **parts)
+
+
+def _encoder(settings: Settings, examples: Examples) -> tuple[Any, np.ndarray | None]:
+    """The encoder, if any. One that is fine-tuned comes with the fold that it has not seen, to calibrate on."""
+    if not settings.get("encoder") or examples.inputs.texts is None:
+        return None, None
+    from textodds.neural.documents import fine_tuned
+    from textodds.neural.encoder import Encoder
+
+    encoder = Encoder.pretrained(settings["encoder"])
+    if settings["model"] != "transformer":
+        return encoder, None
+    reader = Featuriser(Analyser([View("word", 1, 1)]))
+    prints = np.concatenate([row_fingerprints(reader, batch()) for batch in examples.inputs.batches()])
+    folds = examples.folds(prints, 10 * settings["calibrate"])
+    folds[folds > 0] = NEVER_HELD_OUT
+    rows = np.lexsort((examples.strata, prints))
+    seen = examples.take(rows[folds[rows] == NEVER_HELD_OUT])
+    truth, texts = seen.truth(np.arange(seen.inputs.size)), seen.inputs.strings()
+    return fine_tuned(encoder, texts, truth, seen.weights, seen.targets.width, settings["epochs"]), folds
 
 
 def pose(featurised: Featurised, examples: Examples, folds: int, threads: int | None) -> Problem:

@@ -110,6 +110,23 @@ class ClassCalibration:
     def choose(self, scores: np.ndarray) -> np.ndarray:
         return (scores[:, 0] > 0).astype(np.intp) if scores.shape[1] == 1 else scores.argmax(axis=1)
 
+    def shifted(self, scores: np.ndarray, variances: np.ndarray, deviations: float) -> list[np.ndarray]:
+        """Each class's probability if its lead over its closest rival were so many deviations less, and more."""
+        second, first = np.argsort(scores, axis=1)[:, -2:].T
+        rivals = np.where(np.arange(scores.shape[1]) == first[:, None], second[:, None], first[:, None])
+        leads = scores - np.take_along_axis(scores, rivals, axis=1)
+        spreads = deviations * np.sqrt(variances + np.take_along_axis(variances, rivals, axis=1))
+        probabilities = np.clip(self.probabilities(scores), 1e-300, 1 - 1e-16)
+        logits = np.log(probabilities / (1 - probabilities)) - np.copysign(self._squeezed(np.abs(leads)), leads)
+        return [
+            sigmoid(logits + np.copysign(self._squeezed(np.abs(end)), end))
+            for end in (leads - spreads, leads + spreads)
+        ]
+
+    def linear_form(self, _places: np.ndarray, outputs: int) -> tuple[np.ndarray, np.ndarray]:
+        """The slopes and intercepts that turn a typical score into a logit."""
+        return np.full(outputs, self._squeezed(np.array(self.scale)) / self.scale), np.zeros(outputs)
+
     def _squeezed(self, gaps: np.ndarray) -> np.ndarray:
         return self.far * gaps + (self.near - self.far) * self.scale * np.log1p(gaps / self.scale)
 
@@ -153,6 +170,12 @@ class LabelCalibration:
 
     def choose(self, scores: np.ndarray) -> np.ndarray:
         return scores > self.thresholds
+
+    def linear_form(self, places: np.ndarray, outputs: int) -> tuple[np.ndarray, np.ndarray]:
+        """The slopes and intercepts, at these places among more labels."""
+        slopes, intercepts = (np.full(outputs, np.median(own)) for own in (self.slopes, self.intercepts))
+        slopes[places], intercepts[places] = self.slopes, self.intercepts
+        return slopes, intercepts
 
 
 def _platt(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray, start: np.ndarray, pull: float) -> np.ndarray:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textodds.decision.calibration import ClassCalibration, LabelCalibration
+from textodds.decision.calibration import ClassCalibration, LabelCalibration, by_class
+from textodds.labels import Labels
 from textodds.validation import require, require_array
 
 Calibration = ClassCalibration | LabelCalibration
@@ -41,6 +42,21 @@ class HeldOut:
 
     def joined(self, other: "HeldOut") -> "HeldOut":
         return HeldOut(*(np.concatenate([mine, vars(other)[name]]) for name, mine in vars(self).items()))
+
+    def under(self, old: Labels, new: Labels, like_the_rest: bool = False) -> "HeldOut":
+        """With the labels numbered as in `new`. One that is new gets no chance or, `like_the_rest`, a typical score."""
+        if old.classes == new.classes:
+            return self
+        sources = np.array(old.places(new.classes))
+        if self.multilabel:
+            typical = np.median(self.scores, axis=1, keepdims=True)
+            scores, truth = np.where(sources >= 0, self.scores[:, sources], typical), self.truth[:, sources]
+            return HeldOut(scores, truth & (sources >= 0), self.weights, self.fingerprints)
+        scores, truth = by_class(self.scores), np.array(new.places(old.classes), np.int32)[self.truth]
+        filler = np.median(scores, axis=1, keepdims=True) if like_the_rest else np.float32(-1e9)
+        scores = np.where(sources >= 0, scores[:, sources], filler)
+        scores = np.diff(scores) if len(sources) == 2 else scores
+        return HeldOut(scores, truth, self.weights, self.fingerprints).take(np.flatnonzero(truth >= 0))
 
     def sample(self, most_scores: int = _MOST_SCORES) -> "HeldOut":
         """As many rows as are worth keeping. Choosing by fingerprint is fair, and the same in any order."""

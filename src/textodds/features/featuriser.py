@@ -104,6 +104,10 @@ class Featuriser:
         kept = replace(self, keys=self.keys[ngrams], frequencies=self.frequencies[ngrams])
         return kept, np.append(np.arange(self.first_ngram), self.first_ngram + ngrams)
 
+    def emptied(self) -> "Featuriser":
+        """The same way of reading rows, with no n-grams."""
+        return replace(self.keeping(np.arange(0))[0], rows=0)
+
     def transform(self, rows: Rows) -> tuple[Matrix, np.ndarray]:
         """The matrix, and which rows have any evidence in it."""
         counted, hits = [], None

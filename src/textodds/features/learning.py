@@ -28,6 +28,10 @@ class Pruning:
     max_features: int | None = None
     repeated_views: tuple[int, ...] = ()  # whose n-grams must be in two rows at least
 
+    def beyond(self, known: int) -> "Pruning":
+        """For new n-grams, when this many are kept already."""
+        return replace(self, max_features=self.max_features and max(self.max_features - known, 0))
+
     def choose(self, keys: np.ndarray, frequencies: np.ndarray, rows: int, views: Any = -1) -> np.ndarray:
         fewest, most = (df if isinstance(df, int) else df * rows for df in (self.min_df, self.max_df))
         lone = np.isin(views, self.repeated_views) & (frequencies < 2)
@@ -69,7 +73,7 @@ def learn(start: Featuriser, batches: Batches, pruning: Pruning, threads: int | 
         counted = []
         for view, bag in enumerate(bags):
             numbers, firsts = vocabulary.add(bag.keys)
-            counts = np.ones(0, uint32) if start.weighting == "binary" else bag.counts.copy()
+            counts = np.ones(0, uint32) if start.weighting in ("binary", "scaled") else bag.counts.copy()
             counted.append(Counted(bag.offsets, numbers, counts))
             runs.append((view, len(firsts)))
         pending.append((rows, counted, hits))
@@ -85,8 +89,7 @@ def learn(start: Featuriser, batches: Batches, pruning: Pruning, threads: int | 
     views = np.repeat(*np.array(runs).T).astype(np.int8)
     renumbered = None
     if pruning != Pruning():
-        room = pruning.max_features and max(pruning.max_features - known, 0)
-        kept = replace(pruning, max_features=room).choose(keys[known:], frequencies[known:], total, views[known:])
+        kept = pruning.beyond(known).choose(keys[known:], frequencies[known:], total, views[known:])
         kept = np.append(np.arange(known), known + kept)
         renumbered = np.full(len(keys), -1, np.int32)
         renumbered[kept] = np.arange(len(kept))

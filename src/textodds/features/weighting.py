@@ -3,6 +3,7 @@
     counts   the count                       binary   1
     tfidf    (1 + log count) * (1 + log((1 + rows) / (1 + rows with the n-gram))), at unit length
     damped   1 + log count, over the length to the power 0.8
+    scaled   1, over the length to the power 0.8
 
 An n-gram that the model does not know still adds to the length. So a text that is mostly unknown scores near the
 prior, and a held-out training row looks like a new text.
@@ -16,7 +17,7 @@ from numpy import uint32, uint64
 from textodds.compiled import kernel
 from textodds.matrix import Matrix
 
-Weighting = Literal["counts", "binary", "tfidf", "damped"]
+Weighting = Literal["counts", "binary", "tfidf", "damped", "scaled"]
 
 _LOG_COUNTS = 1 + np.log(np.maximum(np.arange(4096, dtype=np.float32), 1))
 # The value of each count, where the last stands for all above it; and the power of the squared length that divides it.
@@ -25,6 +26,7 @@ SCHEMES = {
     "binary": (np.ones(1, np.float32), 0.0),
     "tfidf": (_LOG_COUNTS, 0.5),
     "damped": (_LOG_COUNTS, 0.4),
+    "scaled": (np.ones(1, np.float32), 0.4),
 }
 
 

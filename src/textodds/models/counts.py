@@ -10,6 +10,8 @@ from textodds.matrix import Matrix, owners
 from textodds.models.problem import Problem
 from textodds.validation import require, require_array, require_offsets
 
+ROUNDING = 1e-6
+
 
 @dataclass(eq=False)
 class Counts:
@@ -65,6 +67,33 @@ class Counts:
 
     def take(self, features: np.ndarray) -> "Counts":
         return Counts.from_table(self._by_feature[features].T, self.rows, self.multilabel)
+
+    def _lines(self, labels: Any, count: int) -> np.ndarray:
+        """The rows of the table that belong to these of `count` labels."""
+        labels = np.asarray(labels, np.intp)
+        return np.concatenate([labels, count + labels, [2 * count]]) if self.multilabel else labels
+
+    def of_labels(self, labels: np.ndarray) -> "Counts":
+        lines = self._lines(labels, len(self.rows) // 2)
+        return Counts.from_table(self.table[lines], self.rows[lines], self.multilabel)
+
+    def placed(self, labels: list[int], count: int, features: np.ndarray | None, width: int) -> "Counts":
+        """In a larger table, of `count` labels and `width` features, where these have the places given."""
+        lines = self._lines(labels, count)
+        moved = self.features if features is None else features.astype(np.int32)[self.features]
+        sources = np.full(2 * count + 1 if self.multilabel else count, len(self.rows))
+        sources[lines] = np.arange(len(lines))
+        table = Matrix(np.append(self.offsets, len(moved)), moved, self.sums, width)
+        table = table if np.array_equal(sources, np.arange(len(self.rows))) else table.take(sources)
+        offsets = table.offsets[: len(sources) + 1]
+        return Counts(offsets, table.columns, table.values, np.append(self.rows, 0)[sources], width, self.multilabel)
+
+    def plus(self, other: "Counts", sign: int = 1) -> "Counts":
+        table = self.table + sign * other.table
+        if sign < 0:  # What rounding leaves of a fractional weight must not pass for a word that was seen.
+            table.data[np.abs(table.data) < ROUNDING] = 0
+            table.eliminate_zeros()
+        return Counts.from_table(table, self.rows + sign * other.rows, self.multilabel)
 
     def contests(self) -> list["Counts"]:
         """The counts of each choice between classes: one choice in all, or one yes-or-no for each of many labels."""

@@ -7,7 +7,6 @@
 Variances are scaled so that a mean row has length 1, which lets one C serve every data set.
 """
 
-import os
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -21,10 +20,9 @@ from textodds.models.solver import row_sums, solve, transposed
 from textodds.parallel import ordered_map
 from textodds.progress import tracked
 
-K = lambda name, default: float(os.environ.get(name, default))
-_BAYES_SMOOTHING = np.float32(K("BS", 0.2))  # in mean values of a feature
+_BAYES_SMOOTHING = np.float32(0.1)  # in mean values of a feature
 _BIAS_VARIANCE = 0.1
-_TOLERANCE, _MOST_PASSES = K("TOL", 0.3), 30
+_TOLERANCE, _MOST_PASSES = 0.5, 30
 
 
 class Members(NamedTuple):
@@ -54,7 +52,7 @@ class Ensemble:
     def _fit_block(self, block: Block) -> Members:
         problem, lanes = self.problem, len(block.signed_weights)
         variances = np.vstack([self._variances(block, kind) for kind in self.svms])
-        costs = padded(np.tile(block.signed_weights, (len(self.svms), 1)) * np.float32(K("CC", 1)))
+        costs = padded(np.tile(block.signed_weights, (len(self.svms), 1)))
         solution = solve(
             problem.matrix, costs, padded(variances), _BIAS_VARIANCE, False, _TOLERANCE, _MOST_PASSES, problem.order
         )
@@ -80,13 +78,12 @@ class Ensemble:
                 side[:, counted:].sum(axis=1, keepdims=True) + np.float32(1e-6)
                 for side in (block.inside, block.outside)
             )
-            smoothing = self._mean_values[self.views] * np.sqrt(inside / outside) * np.float32(K("RS", 1))
+            smoothing = self._mean_values[self.views] * np.sqrt(inside / outside)
             variances = np.abs(block.inside) + smoothing
             smoothing += block.outside * (inside / outside)
             variances /= smoothing
             np.log(variances, out=variances)
             variances *= variances
-            variances[:, counted:] += np.float32(K("FL", 0))
         variances *= self.emphasis[self.views]
         variances[:, :counted] = 0
         variances /= np.einsum("lf,f->l", variances, self._mean_squares)[:, None] + np.float32(1e-12)

@@ -93,11 +93,11 @@ class NaiveBayes:
     def smoothing(self) -> float:
         return max({"ml": 0, "map": self.alpha - 1}.get(self.estimate, self.alpha), _LEAST_SMOOTHING)
 
-    def fit(self, problem: Problem, counts: Counts | None = None) -> Fit:
-        counts = counts or Counts.of(problem)
+    def fit(self, problem: Problem, counts: Counts) -> Fit:
+        """`counts` include the problem's rows, and maybe many more."""
         scores = np.empty((len(problem.held_out), len(problem.outputs)))
         for fold in range(problem.fold_count):
-            rest = Counts.of(problem, problem.folds != fold)
+            rest = counts.plus(Counts.of(problem, problem.folds == fold), -1)
             unseen = problem.matrix.take(np.flatnonzero(problem.folds == fold))
             unseen.values[~self._known(rest)[unseen.columns]] = 0
             scores[problem.folds[problem.held_out] == fold] = self.scorer(rest).score(unseen) + self.correction(

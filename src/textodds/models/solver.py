@@ -124,7 +124,7 @@ def _add_rows(offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, rows
 
 
 @inline
-def _sigmoid_of_negative(z: Any) -> Any:
+def sigmoid_of_negative(z: Any) -> Any:
     """1 / (1 + exp(-z)) for z <= 0, from arithmetic alone: a series for exp(z / 32), squared five times."""
     x = where_positive(z + 30, z, -30) / 32
     power = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x / 720)))))
@@ -147,7 +147,7 @@ def _logistic_dual(margin: Any, dual: Any, cost: Any, curvature: Any) -> Any:
     share = step = z
     for _ in range(30):
         z = where_positive(z, 0, z)
-        share = _sigmoid_of_negative(z)
+        share = sigmoid_of_negative(z)
         step = (z + slope * share + constant) / (1 + slope * share * (1 - share))
         z = z - step
         if largest_magnitude(step * where_positive(z + 30, 1, 0)) < 0.01:

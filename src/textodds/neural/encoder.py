@@ -135,13 +135,15 @@ class Encoder:
     def _embed(self, texts: Sequence[str]) -> np.ndarray:
         # Tokenising all of a huge text only to cut it would take far longer than encoding what is left.
         encodings = self.tokenise([text[: 20 * self.max_tokens] for text in texts])
+        lengths = [len(encoding) for encoding in encodings]
+        return np.array(
+            infer(lambda rows: self.pooled(self._frozen, [encodings[r] for r in rows]), lengths, "Encoding")
+        )
 
-        def pooled(rows: np.ndarray) -> torch.Tensor:
-            inputs = {name: part.to(best_device()) for name, part in self.inputs([encodings[r] for r in rows]).items()}
-            states = self._frozen(**inputs).last_hidden_state
-            return torch.nn.functional.normalize((states * inputs["attention_mask"][..., None]).sum(1))
-
-        return np.array(infer(pooled, [len(encoding) for encoding in encodings], "Encoding"))
+    def pooled(self, module: torch.nn.Module, encodings: Sequence[tokenizers.Encoding]) -> torch.Tensor:
+        inputs = {name: part.to(best_device()) for name, part in self.inputs(encodings).items()}
+        states = module(**inputs).last_hidden_state
+        return torch.nn.functional.normalize((states * inputs["attention_mask"][..., None]).sum(1))
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}

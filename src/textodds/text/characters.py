@@ -30,9 +30,8 @@ class Kind(IntEnum):
 def unspaced_share(text: str) -> float:
     """How many of a text's letters are of scripts that are written without spaces."""
     kinds = character_tables()[0][np.frombuffer(text.encode("utf-32-le"), np.uint32)]
-    return np.count_nonzero(kinds == Kind.UNSPACED) / max(
-        np.count_nonzero((kinds == Kind.UNSPACED) | (kinds == Kind.LETTER)), 1
-    )
+    unspaced, spaced = (int((kinds == kind).sum()) for kind in (Kind.UNSPACED, Kind.LETTER))
+    return unspaced / max(unspaced + spaced, 1)
 
 
 @cache
