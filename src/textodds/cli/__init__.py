@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import textodds
-from textodds.cli import aspect, audit, compare, console, evaluate, explain, info, predict, train
+from textodds.cli import aspect, audit, compare, console, evaluate, explain, info, predict, serve, train
 from textodds.cli.filter import FilterCommand, filter_mail
 from textodds.errors import InputError
 
@@ -21,6 +21,7 @@ for command in (
     explain.explain,
     audit.audit,
     info.info,
+    serve.serve,
 ):
     app.command(no_args_is_help=True)(command)
 app.add_typer(aspect.app, name="aspect")
