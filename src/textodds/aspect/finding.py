@@ -83,7 +83,7 @@ def usual_aspects(mentions: Sequence[Mention]) -> dict[str, list[str]]:
 
 
 def wanted_aspects(given: Any) -> dict[str, list[str]]:
-    """From a list of terms, a mapping of names to their terms, a file with one a line, or `food,service=staff|waiter`."""
+    """From a list of terms, a mapping of names to terms, a file with one a line, or `food,service=staff|waiter`."""
     if isinstance(given, str | os.PathLike):
         is_file = not isinstance(given, str) or os.path.isfile(given) or given.endswith(".txt")  # noqa: PTH113
         given = read_word_list(given) if is_file else str(given).replace("，", ",").split(",")

@@ -83,7 +83,7 @@ class _Sentences:
             parser.Parse(b"".join(chunk for _, chunk in file.chunks()), True)
         except expat.ExpatError as error:
             raise InputError(
-                f"{file.name}, line {error.lineno}: the XML is broken ({expat.ErrorString(error.code)}). Repair it there."
+                f"{file.name}, line {error.lineno}: the XML is broken ({expat.ErrorString(error.code)}). Repair it."
             ) from None
 
     def _open(self, tag: str, attributes: dict[str, str]) -> None:

@@ -11,13 +11,13 @@ from textodds.aspect.finding import usual_aspects
 from textodds.aspect.linear import SparseModel
 from textodds.aspect.mentions import Mention
 from textodds.aspect.model import AspectModel
-from textodds.aspect.opinion_words import OPINION_WORDS
 from textodds.aspect.parsing import is_chinese, is_installed
 from textodds.classifier.recipe import lexicon_of
 from textodds.decision.calibration import FEWEST_ROWS, ClassCalibration
 from textodds.decision.held_out import HeldOut
 from textodds.errors import InputError, MissingExtra
 from textodds.features.ngrams import fingerprints
+from textodds.features.opinion_words import opinion_words
 from textodds.labels import Labels, encode_labels, listed
 from textodds.matrix import Matrix
 from textodds.models.problem import NEVER_HELD_OUT, assign_folds
@@ -47,7 +47,9 @@ def train(settings: dict[str, Any], mentions: Sequence[Mention], given_labels: A
 
     scorer: Any
     if settings["model"] == "linear":
-        lexicon = lexicon_of([OPINION_WORDS, *settings.get("lexicon", ())], "word")
+        # Named apart, so that a user's own lists of these names get their own weights.
+        built_in = {f"built-in {name}": words for name, words in opinion_words().items()}
+        lexicon = lexicon_of([built_in, *settings.get("lexicon", ())], "word")
         contexts, folds = contexts_of(mentions, parser, neighbours), assign_folds(prints, codes, _FOLDS)
         if len(mentions) < FEWEST_ROWS or not folds.any():
             folds[:] = NEVER_HELD_OUT
