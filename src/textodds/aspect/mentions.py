@@ -105,7 +105,7 @@ def mentions_of(given: Any) -> list[Mention]:
 
 
 def parse_columns(cells: Sequence[Any]) -> Any:
-    """The lists in a row's cells for tokens, heads and deps, or None. A CSV cell holds JSON, or items between spaces."""
+    """The lists in a row's cells for tokens, heads and deps, or None. A CSV cell holds JSON, or spaced items."""
     lists = [
         _items(cell) if isinstance(cell, str) else list(cell) if hasattr(cell, "__len__") else [] for cell in cells
     ]

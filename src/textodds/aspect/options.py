@@ -1,5 +1,8 @@
 """The training options, which have the same names in Python and on the command line."""
 
+# `_like` returns a `field`, which the linter cannot see.
+# ruff: noqa: RUF009
+
 from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any

@@ -33,7 +33,7 @@ class Parse:
         """From the text's tokens in order, each one's head (from 0, with -1 for a root) and each one's relation."""
         if not len(tokens) == len(heads) == len(relations) > 0:
             raise InputError(
-                f"there are {len(tokens)} tokens, {len(heads)} heads and {len(relations)} deps. Give one of each a word."
+                f"there are {len(tokens)} tokens, {len(heads)} heads and {len(relations)} deps. Give as many of each."
             )
         numbers = [int(head) if re.fullmatch(r"-?\d{1,9}", str(head)) else -2 for head in heads]
         if not -1 == min(numbers) <= max(numbers) < len(tokens):

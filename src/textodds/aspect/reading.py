@@ -112,7 +112,7 @@ def read_aspects(
 ) -> AspectData:
     """Read labelled mentions from tables, SemEval XML or the three-line `$T$` format. See `textodds.read`.
 
-    A table has a text, an aspect and a label; optionally `start` and `end`; and optionally `tokens`, `heads` and `deps`.
+    A table has a text, an aspect and a label; perhaps `start` and `end`; and perhaps `tokens`, `heads` and `deps`.
     """
     source = AspectSource(
         paths,

@@ -35,6 +35,13 @@ _FEWEST_PARTS, _ENOUGH_HELD_OUT = 12, 300
 
 
 def train(settings: dict[str, Any], mentions: Sequence[Mention], given_labels: Any, threads: int | None) -> AspectModel:
+    if settings["model"] != "linear":  # Said before a missing parser is, which linear can do without too.
+        try:
+            from textodds.aspect.network import Encoder, Network, usual_epochs
+            from textodds.neural.training import using_threads
+        except MissingExtra as error:
+            raise MissingExtra(f"{error} (or give --model linear, which needs no extra)") from None
+
     labels, targets = _targets(given_labels, len(mentions))
     texts, codes = [mention.text for mention in mentions], targets.columns
     settings, chinese = dict(settings), is_chinese(texts)
@@ -57,12 +64,6 @@ def train(settings: dict[str, Any], mentions: Sequence[Mention], given_labels: A
         scorer, scores = SparseModel.fit(contexts, targets, folds, lexicon, threads)
         settings["lexicon"] = [Path(part).name for part in settings.get("lexicon", ()) if isinstance(part, str)]
     else:
-        try:
-            from textodds.aspect.network import Encoder, Network, usual_epochs
-            from textodds.neural.training import using_threads
-        except MissingExtra as error:
-            raise MissingExtra(f"{error} (or give --model linear, which needs no extra)") from None
-
         contexts = contexts_of(mentions, parser, neighbours)
         encoder = Encoder.pretrained(settings.get("encoder", _ENCODERS[chinese]))
         held = _held_back(prints, codes) & settings.get("calibrate", True)
