@@ -15,7 +15,7 @@ from textodds.errors import ConvergenceWarning, InputError
 if TYPE_CHECKING:
     from textodds.aspect.estimator import AspectClassifier
     from textodds.aspect.reading import read_aspects
-    from textodds.classifier.estimator import Classifier, load, merge
+    from textodds.classifier.estimator import Classifier, editing, load, merge
     from textodds.evaluation import evaluate
     from textodds.evaluation.auditing import audit
     from textodds.evaluation.comparison import compare
@@ -28,6 +28,7 @@ _HOMES = {
     "Classifier": "classifier.estimator",
     "audit": "evaluation.auditing",
     "compare": "evaluation.comparison",
+    "editing": "classifier.estimator",
     "evaluate": "evaluation",
     "html_report": "report",
     "load": "classifier.estimator",
@@ -41,6 +42,7 @@ __all__ = [
     "InputError",
     "audit",
     "compare",
+    "editing",
     "evaluate",
     "html_report",
     "load",

@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -33,3 +33,12 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def locked(path: str | os.PathLike[str]) -> AbstractContextManager[object]:
+    """Around reading, changing and replacing a file, so that two processes take turns."""
+    from filelock import FileLock
+
+    target = Path(path).resolve()
+    target.parent.stat()  # FileLock would create a mistyped folder.
+    return FileLock(target.with_name(f".{target.name[:200]}.lock"))

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral
@@ -22,6 +23,7 @@ _TEXT = _COMMON | {
     "negators": None,
     "lexicon": None,
     "mail": False,
+    "max_size": None,
 }
 _BAYES = _TEXT | {"ngrams": 1, "alpha": 1.0, "prior": "empirical", "estimate": "mean"}
 _LINEAR = _TEXT | {"weighting": "tfidf", "encoder": None, "C": 1.0, "tolerance": 0.1, "max_passes": 1000}
@@ -132,6 +134,14 @@ def _by_label(*names: str) -> Callable[[Any], Any]:
     return check
 
 
+def byte_size(value: Any) -> int:
+    found = re.fullmatch(r"(\d+\.?\d*)\s*(?:([kmgt])(i?))?b?", str(value).strip().lower())
+    size = found and float(found[1]) * (1024 if found[3] else 1000) ** " kmgt".index(found[2] or " ")
+    if not size or size < 1000:
+        raise ValueError("a size with its unit, such as 500kB, 20MB or 1.5GB")
+    return int(size)
+
+
 def _path(value: Any) -> str:
     if not isinstance(value, str | os.PathLike):
         raise ValueError("a name or a path")
@@ -223,6 +233,7 @@ class Options:
     epochs: int | None = _option(_number(int, 1, 1000), int, "Learning", "A neural model's passes over the rows.")
     class_weight: Any = _option(_by_label("balanced"), str, "Learning", "balanced, or weights such as spam=1,ham=5.")
     calibrate: bool | None = _option(_flag, bool, "Model", "Fit probabilities on held-out rows. On by default.")
+    max_size: Any = _option(byte_size, str, "Model", "Prune and quantise the model file to this size, such as 1MB.")
     unknown_label: str | None = _option(str, str, "Model", "The answer for a text with no known evidence.")
     threads: int | None = _option(_number(int, 1, 4096), int, "Model", "How many cores to use. The default is all.")
 

@@ -23,7 +23,6 @@ from textodds.models.members import Ensemble
 from textodds.models.problem import Fit, Problem
 from textodds.models.scorer import MAX_DENSE_WEIGHTS, Scorer
 from textodds.models.solver import row_sums
-from textodds.options import MODELS
 from textodds.text import Texts, tokenise
 from textodds.text.characters import unspaced_share
 
@@ -59,11 +58,6 @@ def plan(settings: Settings, examples: Examples) -> Plan:
     folds = 3 if inputs.size < 8000 or examples.labels.multilabel or (outputs == 1 and size < 2e6) else 1
     svms = ("ratio", "rarity") if outputs * (folds + 1) <= 8 or inputs.size < 2000 else ("ratio",)
     return Plan(views, replace(pruning, max_features=room, repeated_views=repeated), folds, svms, opinions)
-
-
-def for_many_labels(settings: Settings) -> Settings:
-    own = {name: value for name, value in settings.items() if value is not None and name in MODELS["complement-nb"]}
-    return MODELS["complement-nb"] | {"model": "complement-nb", "weighting": "damped", "alpha": 0.1} | own
 
 
 def _views(settings: Settings, inputs: Inputs, outputs: int) -> tuple[list[View], int]:

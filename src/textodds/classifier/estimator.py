@@ -1,12 +1,16 @@
 """The class that users hold. It follows scikit-learn's conventions without importing scikit-learn."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields
 from itertools import chain
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
+from textodds.atomic import locked
 from textodds.classifier.inputs import Inputs
 from textodds.classifier.model import Model, Predictions
 from textodds.decision.policy import Decisions
@@ -44,8 +48,21 @@ class Classifier(Options):
             self.model_ = training.rules_model(settings, None)
             return self
         inputs = Inputs.of(texts, numbers, recipe.takes_tables_as_numbers(settings))
-        self.model_ = training.train(settings, _examples(inputs, texts, labels, sample_weight), self.threads)
+        self.model_ = training.train(settings, examples_of(inputs, texts, labels, sample_weight), self.threads)
         self.model_.text_column = getattr(texts, "text_column", None)
+        return self
+
+    def fit_files(self, paths: Any, *, memory: int | str | None = None, cluster: Any = None, **reading: Any) -> Self:
+        """Learn from files, however large. The other keywords are those of `textodds.read`.
+
+        memory: a budget such as "1.5GB". Rows that do not fit in it, or in this machine, are streamed.
+        cluster: a Dask client, a scheduler's address, or "local".
+        """
+        from textodds.distributed.files import train_on
+        from textodds.readers import Source
+
+        settings, source = self.settings(), Source(paths, labelled=True, **reading)
+        self.model_ = train_on(source, settings, self.threads, memory, cluster)
         return self
 
     def partial_fit(
@@ -56,12 +73,12 @@ class Classifier(Options):
         from textodds.classifier.examples import Examples
 
         if "model_" in vars(self):
-            examples = _examples(self.model_.inputs(texts, numbers), texts, labels, sample_weight)
+            examples = examples_of(self.model_.inputs(texts, numbers), texts, labels, sample_weight)
             self.model_ = updating.update(self.model_, examples, self.threads)
             return self
         settings = self.settings()
         inputs = Inputs.of(texts, numbers, recipe.takes_tables_as_numbers(settings))
-        waiting = [*vars(self).get("_waiting", ()), _examples(inputs, texts, labels, sample_weight)]
+        waiting = [*vars(self).get("_waiting", ()), examples_of(inputs, texts, labels, sample_weight)]
         examples = Examples.joined(waiting)
         if len(examples.labels.classes) > 1 or examples.labels.multilabel:
             self.model_, waiting = training.train(settings, examples, self.threads), []
@@ -72,7 +89,7 @@ class Classifier(Options):
         """Undo rows that a naive Bayes model has learned, exactly."""
         from textodds.classifier import updating
 
-        examples = _examples(self.trained.inputs(texts, numbers), texts, labels, sample_weight)
+        examples = examples_of(self.trained.inputs(texts, numbers), texts, labels, sample_weight)
         self.model_ = updating.forget(self.model_, examples, self.threads)
         return self
 
@@ -108,7 +125,7 @@ class Classifier(Options):
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
         """The share of texts whose label, or whole set of labels, is right."""
         model = self.trained
-        examples = _examples(model.inputs(texts), texts, labels, sample_weight)
+        examples = examples_of(model.inputs(texts), texts, labels, sample_weight)
         chosen = np.concatenate(list(model.each_batch(Predictions.chosen, examples.inputs, self.threads)))
         places = np.array(model.labels.places(examples.labels.classes))
         truth = examples.truth(np.arange(examples.inputs.size))
@@ -189,6 +206,16 @@ def load(path: PathLike, threads: int | None = None) -> Any:
         return AspectClassifier.load(path, threads)
 
 
+@contextmanager
+def editing(path: PathLike, threads: int | None = None) -> Iterator[Classifier]:
+    """Open a model, and save it when the block ends without an error. Others who edit the file wait their turn."""
+    Path(path).stat()
+    with locked(path):
+        classifier = Classifier.holding(Model.load(path), threads)
+        yield classifier
+        classifier.save(path)
+
+
 def merge(*classifiers: Classifier) -> Classifier:
     """The naive Bayes model of all the rows that these were trained on."""
     from textodds.classifier import updating
@@ -198,7 +225,7 @@ def merge(*classifiers: Classifier) -> Classifier:
     return Classifier.holding(updating.merge([classifier.trained for classifier in classifiers]))
 
 
-def _examples(inputs: Inputs, data: Any, labels: Any, weights: Any) -> Any:
+def examples_of(inputs: Inputs, data: Any, labels: Any, weights: Any) -> Any:
     from textodds.classifier.examples import Examples
 
     if labels is None and hasattr(data, "labels"):

@@ -9,7 +9,11 @@ from typing import Any
 import numpy as np
 
 from textodds.classifier.inputs import Inputs
+from textodds.decision.held_out import HeldOut
 from textodds.errors import InputError
+from textodds.features.analyser import Analyser, View
+from textodds.features.featuriser import Featuriser
+from textodds.features.learning import row_fingerprints
 from textodds.labels import Labels, encode_labels
 from textodds.matrix import Matrix, owners, stack
 from textodds.models.problem import NEVER_HELD_OUT, assign_folds
@@ -25,8 +29,8 @@ class Examples:
     weights: np.ndarray
 
     @classmethod
-    def of(cls, inputs: Inputs, given_labels: Any, sample_weight: Any = None) -> "Examples":
-        """Rows with no label or no weight are left out."""
+    def of(cls, inputs: Inputs, given_labels: Any, sample_weight: Any = None, part: bool = False) -> "Examples":
+        """Rows with no label or no weight are left out. A `part` of multi-label data may have no tags at all."""
         labels, targets = encode_labels(given_labels)
         if targets.rows != inputs.size:
             raise InputError(f"There are {inputs.size:,} texts but {targets.rows:,} labels. Give one for each text.")
@@ -34,7 +38,7 @@ class Examples:
             raise InputError("There are no rows to learn from.")
         examples = cls(inputs, labels, targets, _checked_weights(sample_weight, inputs.size))
         labelled = np.diff(targets.offsets) > (-1 if labels.multilabel else 0)
-        if not labels.classes or not examples.weights[labelled].any():
+        if not (labels.classes or part) or not examples.weights[labelled].any():
             raise InputError("No row has a label and a weight above 0, so there is nothing to learn.")
         if not labelled.all():
             warnings.warn(f"Skipped {np.count_nonzero(~labelled):,} rows with no label.", stacklevel=3)
@@ -68,23 +72,23 @@ class Examples:
         mask[owners(chosen.offsets), chosen.columns] = True
         return mask
 
+    def held_out(self, rows: np.ndarray, scores: np.ndarray, fingerprints: np.ndarray) -> HeldOut:
+        scores, weights = np.clip(scores, -1e30, 1e30).astype(np.float32), self.weights[rows].astype(np.float32)
+        return HeldOut(scores, self.truth(rows), weights, fingerprints[rows])
+
+    def word_fingerprints(self) -> np.ndarray:
+        words = Featuriser(Analyser([View("word", 1, 1)]))
+        return np.concatenate([row_fingerprints(words, batch()) for batch in self.inputs.batches()])
+
     def require_learnable(self) -> None:
-        classes, rows = self.labels.classes, self.inputs.size
-        present = np.flatnonzero(self.label_rows)
-        if len(present) < 2 and not self.labels.multilabel:
-            raise InputError(f'Every row has the label "{classes[present[0]]}". Training needs at least two classes.')
-        if rows >= 50 and len(classes) > 0.9 * rows and not self.labels.multilabel:
-            raise InputError(
-                f"{rows:,} rows have {len(classes):,} different labels, so they look like ids or texts. Check them."
-            )
+        require_learnable(self.labels, self.label_rows, self.inputs.size)
 
     def weighted(self, class_weight: Any) -> "Examples":
         """In multi-label data, a class weight applies to the rows that have the label, and only for that label."""
         if class_weight is None:
             return self
         if class_weight == "balanced":
-            total, rows = self.weights.sum(), np.maximum(self.label_rows, 1e-12)
-            factors = np.maximum(total - rows, 1) / rows if self.labels.multilabel else total / (len(rows) * rows)
+            factors = balancing(self.label_rows, self.weights.sum(), self.labels.multilabel)
         else:
             factors = np.ones(self.targets.width)
             for label, factor in class_weight.items():
@@ -118,6 +122,24 @@ class Examples:
         varied[self.strata[fingerprints != some_text[self.strata]]] = True
         folds[(folds >= count) | ~varied[self.strata]] = NEVER_HELD_OUT
         return folds
+
+
+def require_learnable(labels: Labels, label_rows: np.ndarray, rows: int) -> None:
+    classes, present = labels.classes, np.flatnonzero(label_rows)
+    if not len(present):
+        raise InputError("No row has a label, so there is nothing to learn.")
+    if len(present) < 2 and not labels.multilabel:
+        raise InputError(f'Every row has the label "{classes[present[0]]}". Training needs at least two classes.')
+    if rows >= 50 and len(classes) > 0.9 * rows and not labels.multilabel:
+        raise InputError(
+            f"{rows:,} rows have {len(classes):,} different labels, so they look like ids or texts. Check them."
+        )
+
+
+def balancing(label_rows: np.ndarray, total: float, multilabel: bool) -> np.ndarray:
+    """The class weights under which every label counts alike."""
+    rows = np.maximum(label_rows, 1e-12)
+    return np.maximum(total - rows, 1) / rows if multilabel else total / (len(rows) * rows)
 
 
 def _checked_weights(given: Any, rows: int) -> np.ndarray:

@@ -102,6 +102,16 @@ class Model:
         return 1 if len(self.labels.classes) == 2 and not self.labels.multilabel else len(self.labels.classes)
 
     @property
+    def summary(self) -> str:
+        return f"{self.featuriser.rows:,} rows, {len(self.labels.classes):,} labels, {self.featuriser.width:,} features"
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """For a `Source` of rows like those that the model learned from."""
+        numeric = self.featuriser.numeric
+        return {"prefer_text": self.text_column, "numeric": numeric.names if numeric else ()}
+
+    @property
     def unknown_label(self) -> str | None:
         return self.settings["unknown_label"]
 

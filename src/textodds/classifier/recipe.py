@@ -37,6 +37,12 @@ def is_bayes(settings: Settings) -> bool:
     return settings["model"] in _BAYES_VARIANTS
 
 
+def as_model(settings: Settings, model: str, **defaults: Any) -> Settings:
+    """What was asked of `auto`, for the model that stands in for it."""
+    asked = {name: value for name, value in settings.items() if value is not None and name in MODELS[model]}
+    return {"model": model} | MODELS[model] | defaults | asked
+
+
 def takes_tables_as_numbers(settings: Settings) -> bool:
     """Other models take a dense table as they do a sparse one: as the user's own features."""
     return settings["model"] in ("auto", "gaussian-nb")
@@ -115,7 +121,7 @@ def _require_fitting_inputs(settings: Settings, inputs: Inputs) -> None:
         raise InputError(f"The model {model} takes texts, and nothing else.")
     if inputs.texts is None:
         defaults = MODELS[model]
-        about_text = MODELS["auto"].keys() - {"class_weight", "calibrate", "unknown_label"}
+        about_text = MODELS["auto"].keys() - {"class_weight", "calibrate", "unknown_label", "max_size"}
         for name in (name for name in about_text if settings.get(name) != defaults.get(name)):
             raise InputError(f"The option {name} is for texts, but these rows have none. Leave it out.")
         if settings.get("weighting") == "tfidf" != defaults.get("weighting"):

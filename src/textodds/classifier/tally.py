@@ -1,4 +1,4 @@
-"""Counts with their vocabulary and labels. Tallies add, so updating, merging, streaming and clusters share one logic."""
+"""Counts with their vocabulary and labels. They add, so updates, merges, streams and clusters share one logic."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,12 +8,12 @@ from scipy import sparse
 
 from textodds import storage
 from textodds.classifier import recipe, training
-from textodds.classifier.examples import Examples
+from textodds.classifier.examples import Examples, require_learnable
 from textodds.classifier.model import Model
 from textodds.classifier.recipe import Settings
 from textodds.errors import InputError
 from textodds.features.featuriser import Featuriser
-from textodds.features.learning import Featurised, Pruning, learn
+from textodds.features.learning import Pruning, learn, transform
 from textodds.features.vocabulary import Vocabulary
 from textodds.labels import Labels
 from textodds.models.counts import Counts
@@ -75,6 +75,8 @@ class Tally:
         mine, theirs = self.featuriser, other.featuriser
         if _way_of_reading(mine) != _way_of_reading(theirs):
             raise InputError("These do not read texts alike: their features, stop words, lexicons or rules differ.")
+        if self.labels.multilabel != other.labels.multilabel:
+            raise InputError("Only some of these have several labels a row. Read them all with --multilabel.")
         labels, vocabulary = self.labels.joined(other.labels), Vocabulary(mine.keys)
         numbers = vocabulary.add(theirs.keys)[0]
         frequencies = np.zeros(vocabulary.size, np.int64)
@@ -112,15 +114,13 @@ class Tally:
         featuriser = self.featuriser
         return self.keeping(pruning.choose(featuriser.keys, featuriser.frequencies, featuriser.rows))
 
-    def reread(self, examples: Examples, threads: int | None) -> Featurised:
-        """Rows that are already counted, in this vocabulary."""
-        found = learn(self.featuriser, examples.inputs.batches(), Pruning(min_df=2**62), threads)
-        return found._replace(featuriser=self.featuriser)
+    def require_learnable(self) -> None:
+        require_learnable(self.labels, self.totals["label_rows"], self.featuriser.rows)
 
     def naive_bayes(self, examples: Examples, threads: int | None) -> Model:
-        """The model of these counts. `examples` are some of the counted rows, to calibrate on and to name n-grams by."""
+        """The model of these counts. `examples` are some of its rows, to calibrate on and to name n-grams by."""
         examples = examples.under(self.labels)
-        featurised = self.reread(examples, threads)
+        featurised = transform(self.featuriser, examples.inputs.batches(), threads)
         problem = training.pose(featurised, examples, 5 * self.settings["calibrate"], threads)
         bayes = recipe.naive_bayes(self.settings, self.labels, self.featuriser.continuous)
         model = training.finish(self.settings, examples, featurised, problem, bayes.fit(problem, self.counts))

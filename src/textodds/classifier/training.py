@@ -5,18 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from textodds.classifier import auto, recipe
+from textodds.classifier import auto, recipe, shrinking
 from textodds.classifier.examples import Examples
 from textodds.classifier.inputs import Inputs
 from textodds.classifier.model import Model
 from textodds.classifier.naming import telling_names
 from textodds.classifier.recipe import Settings
-from textodds.decision.held_out import HeldOut
 from textodds.decision.overrides import Overrides
 from textodds.errors import InputError
-from textodds.features.analyser import Analyser, View
+from textodds.features.analyser import Analyser
 from textodds.features.featuriser import Featuriser
-from textodds.features.learning import Featurised, learn, row_fingerprints
+from textodds.features.learning import Featurised, learn
 from textodds.features.rules import Rules
 from textodds.labels import Labels, sorted_classes
 from textodds.matrix import Matrix
@@ -36,9 +35,19 @@ def train(settings: Settings, examples: Examples, threads: int | None, featurise
         return rules_model(settings, examples)
     examples.require_learnable()
     examples = examples.weighted(settings["class_weight"])
+    model = _fitted(settings, examples, threads, featurise)
+    if not settings.get("max_size"):
+        return model
+    is_unseen = examples.folds(examples.word_fingerprints(), 1) == 0
+    trial = _fitted(settings, examples.take(np.flatnonzero(~is_unseen)), threads, learn)
+    return shrinking.within_budget(model, trial, examples.take(np.flatnonzero(is_unseen)), threads)
+
+
+def _fitted(settings: Settings, examples: Examples, threads: int | None, featurise: Any) -> Model:
     name, notes = settings["model"], []
     if name == "auto" and examples.targets.width > auto.MOST_LABELS:
-        settings, name = auto.for_many_labels(settings), "complement-nb"
+        name = "complement-nb"
+        settings = recipe.as_model(settings, name, ngrams=2, weighting="damped", alpha=0.1)
         notes = [f"With over {auto.MOST_LABELS:,} labels, auto is complement naive Bayes, whose table stays sparse."]
     plan = auto.plan(settings, examples) if name == "auto" else None
     encoder, unseen = _encoder(settings, examples)
@@ -84,8 +93,7 @@ def _encoder(settings: Settings, examples: Examples) -> tuple[Any, np.ndarray | 
     encoder = Encoder.pretrained(settings["encoder"])
     if settings["model"] != "transformer":
         return encoder, None
-    reader = Featuriser(Analyser([View("word", 1, 1)]))
-    prints = np.concatenate([row_fingerprints(reader, batch()) for batch in examples.inputs.batches()])
+    prints = examples.word_fingerprints()
     folds = examples.folds(prints, 10 * settings["calibrate"])
     folds[folds > 0] = NEVER_HELD_OUT
     rows = np.lexsort((examples.strata, prints))
@@ -109,7 +117,7 @@ def pose(featurised: Featurised, examples: Examples, folds: int, threads: int | 
 
 
 def finish(settings: Settings, examples: Examples, featurised: Featurised, problem: Problem, fit: Fit) -> Model:
-    held_out = held_out_rows(examples, problem.held_out, fit.held_out_scores, featurised.fingerprints)
+    held_out = examples.held_out(problem.held_out, fit.held_out_scores, featurised.fingerprints)
     rules = recipe.rules(settings, "overrides")
     return Model(
         recipe.saved(settings),
@@ -127,11 +135,6 @@ def finish(settings: Settings, examples: Examples, featurised: Featurised, probl
     )
 
 
-def held_out_rows(examples: Examples, rows: np.ndarray, scores: np.ndarray, fingerprints: np.ndarray) -> HeldOut:
-    weights = examples.weights[rows].astype(np.float32)
-    return HeldOut(np.clip(scores, -1e30, 1e30).astype(np.float32), examples.truth(rows), weights, fingerprints[rows])
-
-
 def rules_model(settings: Settings, examples: Examples | None) -> Model:
     """Rules alone. Labelled rows, if there are any, tell how far each rule can be trusted."""
     rules = recipe.rules(settings, "overrides")
@@ -146,7 +149,7 @@ def rules_model(settings: Settings, examples: Examples | None) -> Model:
     examples = examples.under(Labels(sorted_classes([*own.classes, *others]), own.form) if others else own)
     outputs = 1 if len(examples.labels.classes) == 2 and not own.multilabel else len(examples.labels.classes)
     nothing = np.arange(0)
-    held_out = held_out_rows(examples, nothing, np.empty((0, outputs)), nothing.astype(np.uint64))
+    held_out = examples.held_out(nothing, np.empty((0, outputs)), nothing.astype(np.uint64))
     return Model(
         recipe.saved(settings),
         examples.labels,

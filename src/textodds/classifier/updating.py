@@ -16,7 +16,7 @@ from textodds.decision.calibration import FEWEST_ROWS, by_class
 from textodds.decision.held_out import HeldOut
 from textodds.errors import InputError
 from textodds.features.featuriser import Featuriser
-from textodds.features.learning import Pruning, learn
+from textodds.features.learning import Pruning, learn, row_fingerprints
 from textodds.labels import Labels, listed
 from textodds.models.counts import ROUNDING
 from textodds.models.revision import Memory, revise
@@ -28,6 +28,8 @@ _MOST_NAMES = 25_000
 def update(model: Model, examples: Examples, threads: int | None) -> Model:
     if model.head or model.settings["model"] == "rules":
         raise InputError(f"{model.settings['model']} models cannot be updated. Train again with all the rows.")
+    if model.scorer.step:
+        raise InputError("A model that was shrunk to a max_size cannot be updated. Train again with all the rows.")
     labels = model.labels.joined(examples.labels)
     examples = examples.under(labels)
     if model.settings["class_weight"] != "balanced":
@@ -44,7 +46,7 @@ def forget(model: Model, examples: Examples, threads: int | None) -> Model:
     if recipe.pruning(model.settings) != Pruning():
         counted = counted.keeping(np.flatnonzero(model.featuriser.vocabulary.find(counted.featuriser.keys) >= 0))
     left = Tally.of_model(model) - counted
-    prints = left.reread(examples, threads).fingerprints
+    prints = np.concatenate([row_fingerprints(model.featuriser, batch()) for batch in examples.inputs.batches()])
     remaining = _without(model.fingerprints, prints)
     unlearned = len(model.fingerprints) and len(remaining) + len(prints) > len(model.fingerprints)
     words = left.counts.sums[left.counts.features >= left.featuriser.continuous]

@@ -20,6 +20,8 @@ for command in (
     compare.compare,
     explain.explain,
     audit.audit,
+    update.update,
+    update.merge,
     info.info,
     serve.serve,
 ):

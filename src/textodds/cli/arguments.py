@@ -18,6 +18,9 @@ DataPaths = Annotated[
     ),
 ]
 Threads = Annotated[int | None, typer.Option(min=1, help="How many cores to use. The default is all.")]
+Cluster = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Work on a Dask cluster: its scheduler's address, or local.")
+]
 _METAVARS: dict[Any, str] = {int: "N", float: "X", str: "TEXT", list[str]: "TEXT"}
 
 
@@ -40,8 +43,7 @@ class Reading:
 
     def keywords_for(self, model: Any) -> dict[str, Any]:
         """For a `Source` of rows like those that a trained model learned from."""
-        numeric = model.featuriser.numeric
-        return {"prefer_text": model.text_column, "numeric": numeric.names if numeric else ()} | self.keywords()
+        return model.reading | self.keywords()
 
 
 @dataclass

@@ -1,12 +1,14 @@
+import operator
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from itertools import chain
 from typing import Annotated, Any
 
 import typer
 
 from textodds.cli import console
-from textodds.cli.arguments import DataPaths, ModelPath, Reading, Threads, with_option_groups
+from textodds.cli.arguments import Cluster, DataPaths, ModelPath, Reading, Threads, with_option_groups
 from textodds.errors import InputError
 
 _MOST_ROWS_IN_A_TABLE = 1000
@@ -35,51 +37,53 @@ def predict(
     reasons: Annotated[
         bool, typer.Option("--reasons", help="Add the column reason, as --costs and --precision do.")
     ] = False,
+    interval: Annotated[
+        float | None,
+        typer.Option(metavar="P", help="Add low and high, a credible interval of this level, such as 0.9."),
+    ] = None,
+    cluster: Cluster = None,
     threads: Threads = None,
     reading: Reading,
 ) -> None:
     """Label texts: one row out for each row in, in order."""
     from textodds.classifier.model import Model
-    from textodds.classifier.tables import decision_table, no_decisions
-    from textodds.decision.policy import REASONS
+    from textodds.classifier.tables import Tabulator
     from textodds.readers import Source
-    from textodds.readers.arrays import from_strings
     from textodds.writers import check_output, write_table
 
     inputs = [path, *data, *([costs] if costs else [])]
     check_output(output, inputs)
-    on_terminal = output is None and sys.stdout.isatty()
-    totals = {"rows": 0, "answered": 0, "no evidence": 0}
+    on_terminal, totals = output is None and sys.stdout.isatty(), [0, 0, 0]
 
-    def tables() -> Iterator[Any]:
-        for batch in source.batches():
-            decisions = model.decide(model.inputs(batch), policy, threads)
-            totals["rows"] += len(decisions)
-            totals["answered"] += decisions.answered.sum()
-            totals["no evidence"] += (decisions.reason_codes == REASONS.index("no evidence")).sum()
-            shown = {"text": batch.texts} if on_terminal and batch.texts is not None and not keep else batch.kept
-            yield decision_table(decisions, shown, with_reasons)
+    def counted(results: Iterable[Any]) -> Iterator[Any]:
+        for table, more in results:
+            totals[:] = map(operator.add, totals, more)
+            yield table
 
-    with console.working():
+    with console.working(), ExitStack() as stack:
         model = Model.load(path)
         policy = model.policy(costs, precision_targets(precision), top)
         with_reasons = bool(reasons or costs or precision or model.rules)
+        tabulator = Tabulator(model, policy, with_reasons, on_terminal and not keep, interval)
         source = Source(data, labelled=False, keep=keep, **reading.keywords_for(model))
-        results = tables()
-        first = next(results, None)
-        if first is None:
-            first = decision_table(no_decisions(policy), dict.fromkeys(keep or (), from_strings([])), with_reasons)
+        if cluster:
+            from textodds.distributed.cluster import connected, predicted
+
+            tables = counted(predicted(stack.enter_context(connected(cluster)), source, tabulator))
+        else:
+            tables = counted(tabulator.table(batch, threads) for batch in source.batches())
+        first = next(tables, None) or tabulator.empty(keep or ())
         if on_terminal and first.num_rows <= _MOST_ROWS_IN_A_TABLE:
-            for table in chain([first], results):
+            for table in chain([first], tables):
                 console.show_table(table.column_names, ([*map(shortened, row.values())] for row in table.to_pylist()))
         else:
-            write_table(chain([first], results), first.schema, output, inputs=inputs)
+            write_table(chain([first], tables), first.schema, output, inputs=inputs)
     console.notes(source.notes)
-    if totals["no evidence"]:
-        console.note(f"{totals['no evidence']:,} of {totals['rows']:,} rows hold nothing that the model knows.")
-    if precision and totals["rows"]:
-        answered = totals["answered"]
-        console.note(f"Coverage {answered / totals['rows']:.1%}: answered {answered:,} of {totals['rows']:,} rows.")
+    rows, answered, without_evidence = totals
+    if without_evidence:
+        console.note(f"{without_evidence:,} of {rows:,} rows hold nothing that the model knows.")
+    if precision and rows:
+        console.note(f"Coverage {answered / rows:.1%}: answered {answered:,} of {rows:,} rows.")
 
 
 def shortened(cell: Any) -> Any:

@@ -41,6 +41,7 @@ class Decisions(Sequence[Decision]):
     expected_costs: np.ndarray | None = None
     top_codes: np.ndarray | None = None
     top_probabilities: np.ndarray | None = None
+    intervals: np.ndarray | None = None  # of the probabilities
 
     @classmethod
     def joined(cls, parts: Sequence["Decisions"]) -> "Decisions":

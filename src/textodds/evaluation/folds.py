@@ -12,9 +12,8 @@ from textodds.classifier.model import Predictions
 from textodds.errors import InputError
 from textodds.evaluation.sample import Answers
 from textodds.evaluation.tally import matrix_of
-from textodds.features.analyser import Analyser, View
 from textodds.features.featuriser import Featuriser
-from textodds.features.learning import Batches, Featurised, Pruning, learn, row_fingerprints
+from textodds.features.learning import Batches, Featurised, Pruning, learn
 from textodds.labels import encode_labels, listed
 from textodds.matrix import Matrix
 from textodds.models.problem import assign_folds
@@ -34,16 +33,12 @@ class Folds:
         inputs = Inputs.of(texts, numbers)
         examples = Examples.of(inputs, labels, weights)
         self.examples: Examples = examples
-        self.given_rows: np.ndarray = np.arange(
-            inputs.size
-        )  # where each of the examples stood before any were left out
+        self.given_rows: np.ndarray = np.arange(inputs.size)  # where each example stood before any were left out
         if examples.inputs.size < inputs.size:
             labelled = examples.labels.multilabel | (np.diff(encode_labels(labels)[1].offsets) > 0)
             self.given_rows = np.flatnonzero(labelled & (weights is None or weights > 0))
         examples.require_learnable()
-        words = Featuriser(Analyser([View("word", 1, 1)]))
-        prints = [row_fingerprints(words, batch()) for batch in examples.inputs.batches()]
-        self.fingerprints: np.ndarray = np.concatenate(prints)
+        self.fingerprints: np.ndarray = examples.word_fingerprints()
         self.count: int = count
         self.of_rows: np.ndarray = assign_folds(self.fingerprints, examples.strata, count)
         for fold in range(count):

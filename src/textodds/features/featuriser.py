@@ -91,7 +91,7 @@ class Featuriser:
         return Vocabulary(self.keys)
 
     @cached_property
-    def _idf(self) -> np.ndarray:
+    def idf(self) -> np.ndarray:
         return inverse_frequencies(self.frequencies, self.rows) if self.weighting == "tfidf" else _NO_IDF
 
     @property
@@ -140,7 +140,7 @@ class Featuriser:
         scales: Any = 1.0
         known = np.zeros(rows.size, bool)
         for view, found in zip(self.analyser.views, counted, strict=True):
-            part, row_scales = weigh(*found, self.weighting, self._idf, self.first_ngram, self.width)
+            part, row_scales = weigh(*found, self.weighting, self.idf, self.first_ngram, self.width)
             lengths = part.offsets[1:] - part.offsets[:-1]
             # Any string of letters has a few character n-grams in common with the training texts.
             known |= lengths > (np.diff(found.offsets) // 3 if parts and not view.of_words else 0)
@@ -162,7 +162,7 @@ class Featuriser:
                 _LIST_BOOST * np.bincount(places, hits.values, len(cells)) * np.broadcast_to(scales, rows.size)[owners]
             )
             if self.weighting == "tfidf":
-                values *= self._idf[0] / 2
+                values *= self.idf[0] / 2
             values = np.ones(len(cells)) if self.presence_only else values
             offsets = offsets_from(np.bincount(owners, minlength=rows.size))
             parts.append(Matrix(offsets, columns.astype(np.int32), values.astype(np.float32), self.width))

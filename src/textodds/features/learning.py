@@ -108,6 +108,22 @@ def learn(start: Featuriser, batches: Batches, pruning: Pruning, threads: int | 
     return Featurised(featuriser, matrix, np.concatenate(prints), views, first_rows)
 
 
+def transform(featuriser: Featuriser, batches: Batches, threads: int | None) -> Featurised:
+    """Rows in a vocabulary that is finished. It does not know which view each n-gram came from."""
+
+    def read(batch: Callable[[], Rows]) -> tuple[Matrix, np.ndarray]:
+        rows = batch()
+        return featuriser.transform(rows)[0], row_fingerprints(featuriser, rows)
+
+    featuriser.vocabulary  # noqa: B018 (built before the threads start)
+    parts, prints = map(list, zip(*ordered_map(read, batches, threads), strict=True))
+    matrix = stack((parts.pop(0) for _ in prints), sum(len(part.columns) for part in parts))
+    seen = np.zeros((matrix.width, 2), np.int32)
+    _count_rows(matrix.offsets, matrix.columns, 1, seen)
+    views, first_rows = np.full(matrix.width, -1, np.int8), seen[featuriser.first_ngram :, 1] - 1
+    return Featurised(featuriser, matrix, np.concatenate(prints), views, first_rows)
+
+
 def row_fingerprints(featuriser: Featuriser, rows: Rows) -> np.ndarray:
     prints = _numeric_fingerprints(rows)
     if rows.texts is None or not featuriser.reads_text:

@@ -57,6 +57,12 @@ class Counts:
     def table(self) -> Any:
         return Matrix(self.offsets, self.features, self.sums, self.width).to_scipy()
 
+    @property
+    def overall(self) -> tuple[np.ndarray, float]:
+        """Each feature's sum over all the rows, and their weight."""
+        lines = slice(-1, None) if self.multilabel else slice(None)
+        return self.table[lines].sum(axis=0), self.rows[lines].sum()
+
     @cached_property
     def _by_feature(self) -> Any:
         return self.table.T.tocsr()

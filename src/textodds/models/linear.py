@@ -17,6 +17,7 @@ import numpy as np
 
 from textodds.errors import ConvergenceWarning
 from textodds.models.blocks import Block, Lanes, fit_blocks, padded
+from textodds.models.counts import Counts
 from textodds.models.l1 import solve_l1
 from textodds.models.problem import Fit, Problem
 from textodds.models.solver import solve, transposed
@@ -43,7 +44,7 @@ class Linear:
                 r = scales(block.labels)
             elif self.ratio:
                 sizes = [np.maximum(side * block.signed_weights, 0).sum(axis=1, keepdims=True) for side in (1, -1)]
-                r = self.log_ratios(block.inside, block.outside, sizes, block.known, problem.continuous)
+                r = self._log_ratios(block.inside, block.outside, sizes, block.known, problem.continuous)
             weights, bias, converged = (self._laplace if self.penalty == "l1" else self._gaussian)(problem, block, r)
             stalled.append(not converged)
             if r is None or self.beta == 1:
@@ -56,7 +57,14 @@ class Linear:
             warnings.warn(f"The solver did not converge in {self.max_passes} passes. {advice}", ConvergenceWarning, 2)
         return fit
 
-    def log_ratios(
+    def ratios_of(self, counts: Counts, continuous: int, labels: np.ndarray) -> np.ndarray:
+        """These labels' r, from counts."""
+        (totals, everyone), lines = counts.overall, labels + len(counts.rows) // 2 * counts.multilabel
+        inside, own = counts.table[lines].toarray().astype(np.float32), counts.rows[lines, None]
+        outside, known = np.maximum(totals.astype(np.float32) - inside, 0), np.tile(totals != 0, (len(labels), 1))
+        return self._log_ratios(inside, outside, [own, everyone - own], known, continuous)
+
+    def _log_ratios(
         self, inside: np.ndarray, outside: np.ndarray, rows: list[np.ndarray], known: np.ndarray, continuous: int
     ) -> np.ndarray:
         """r as (lanes, features): zero for a feature that a lane has not seen, and one for a continuous one."""

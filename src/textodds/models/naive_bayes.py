@@ -113,7 +113,7 @@ class NaiveBayes:
             for at in range(len(counts.rows) // 2)
         ]
         scorers = map(self._contest_scorer, counts.contests(), priors)
-        totals = np.abs(counts.table[[-1]].toarray()[0])
+        totals = np.abs(counts.overall[0])
         return Scorer.from_outputs(((one.weights[None], one.bias) for one in scorers), len(priors), totals)
 
     def _known(self, counts: Counts) -> np.ndarray:

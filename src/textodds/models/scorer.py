@@ -29,12 +29,17 @@ class Scorer:
     offsets: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
     outputs: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
     base: np.ndarray = field(default_factory=lambda: np.empty(0))
+    step: float = 0.0  # where the weights are bytes, what one of them is worth
 
     def check(self, width: int) -> None:
         require_array(self.bias, np.float64, (None,))
         count = len(self.bias)
-        require(count > 0)
-        require_array(self.weights, (np.float32, np.float64), (len(self.outputs) if self.is_sparse else width * count,))
+        require(count > 0 and 0 <= self.step < np.inf and not (self.step and self.is_sparse))
+        require_array(
+            self.weights,
+            np.int8 if self.step else (np.float32, np.float64),
+            (len(self.outputs) if self.is_sparse else width * count,),
+        )
         require_array(self.outputs, np.int32, (None,), below=count)
         require_array(self.base, np.float64, (count if self.is_sparse else 0,))
         require_offsets(self.offsets, width if self.is_sparse else -1, len(self.outputs))
@@ -46,6 +51,11 @@ class Scorer:
     @classmethod
     def from_dense(cls, table: np.ndarray, bias: np.ndarray, dtype: Any = np.float32) -> "Scorer":
         return cls(np.ascontiguousarray(table, dtype).ravel(), np.asarray(bias, np.float64))
+
+    @classmethod
+    def quantised(cls, table: np.ndarray, bias: np.ndarray) -> "Scorer":
+        step = float(np.abs(table).max(initial=0)) / 127 or 1.0
+        return replace(cls.from_dense(np.rint(table / step), bias, np.int8), step=step)
 
     @classmethod
     def from_sparse(cls, table: Any, base: np.ndarray, bias: np.ndarray, dtype: Any = np.float32) -> "Scorer":
@@ -86,13 +96,13 @@ class Scorer:
         if self.is_sparse:
             _score_sparse(*matrix[:3], self.offsets, self.outputs, self.weights, self.base, self.bias, scores)
         else:
-            _score_dense(*matrix[:3], self.weights, self.bias, scores)
+            _score_dense(*matrix[:3], self.weights, self.step or 1.0, self.bias, scores)
         return scores
 
     def table(self, features: np.ndarray) -> np.ndarray:
         """These features' weights, as (features, outputs)."""
         if not self.is_sparse:
-            return self.weights.reshape(-1, len(self.bias))[features].astype(np.float64)
+            return self.weights.reshape(-1, len(self.bias))[features] * np.float64(self.step or 1)
         part = self.take(features)
         table = np.tile(self.base, (len(features), 1))
         table[owners(part.offsets), part.outputs] += part.weights
@@ -112,6 +122,7 @@ def _score_dense(
     columns: np.ndarray,
     values: np.ndarray,
     weights: np.ndarray,
+    step: float,
     bias: np.ndarray,
     scores: np.ndarray,
 ) -> None:
@@ -119,15 +130,15 @@ def _score_dense(
     for row in range(len(scores)):
         start, end = uint64(offsets[row]), uint64(offsets[row + 1])
         if count == 1:  # the sum stays in a register
-            total = bias[0]
+            total = 0.0
             for at in range(start, end):
                 total += np.float64(values[at]) * weights[uint32(columns[at])]
-            scores[row, 0] = total
+            scores[row, 0] = bias[0] + step * total
             continue
         for output in range(count):
             scores[row, output] = bias[output]
         for at in range(start, end):
-            first, value = uint32(columns[at]) * count, np.float64(values[at])
+            first, value = uint32(columns[at]) * count, step * values[at]
             for output in range(count):
                 scores[row, output] += value * weights[first + output]
 

@@ -27,7 +27,7 @@ def open_table(stream: Stream, hints: Hints, notes: list[str]) -> Table:
     if is_parquet(stream):
         from textodds.readers.parquet import open_parquet
 
-        return open_parquet(stream)
+        return open_parquet(stream, hints.row_groups)
     if workbooks.is_workbook(stream):
         return workbooks.open_workbook(stream, hints, notes)
     for opening, what in _UNREADABLE.items():

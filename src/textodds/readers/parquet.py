@@ -13,7 +13,7 @@ from textodds.readers.streams import CHUNK_BYTES, Stream, check_expansion
 from textodds.readers.table import BLOCK_ROWS, SAMPLE_ROWS, Block, Table
 
 
-def open_parquet(stream: Stream) -> Table:
+def open_parquet(stream: Stream, row_groups: range | None) -> Table:
     in_place = stream.path is not None and stream.is_file and not stream.is_packed
     data = stream.path if in_place else pa.py_buffer(stream.whole())
 
@@ -45,11 +45,11 @@ def open_parquet(stream: Stream) -> Table:
             row_bytes = max(row_bytes, first.nbytes // len(first))  # Repeated texts are stored only once.
 
     def blocks(wanted: list[int]) -> Iterator[Block]:
-        row = 1
+        row = 1 + sum(group.num_rows for group in groups[: row_groups.start if row_groups else 0])
         chosen = list(dict.fromkeys(columns[position] for position in wanted))
         with opened() as file:
             size = min(4 * BLOCK_ROWS, 2 * CHUNK_BYTES // row_bytes + 1)
-            for batch in file.iter_batches(size, columns=chosen, use_threads=False):
+            for batch in file.iter_batches(size, row_groups, columns=chosen, use_threads=False):
                 batch.validate(full=True)
                 arrays = [batch.column(batch.schema.names.index(columns[position])) for position in wanted]
                 yield Block(arrays, partial(range, row, row + len(batch)))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,7 @@ class Source:
 
     keep: columns to pass on untouched, in `Batch.kept`.
     prefer_text: the column to take as the text if the file has it and `text` is not given.
+    row_groups, is_piece: for one piece of a larger source, which may have no rows of its own.
 
     `notes` is complete once the batches have been read.
     """
@@ -52,21 +53,30 @@ class Source:
         encoding: str | None = None,
         delimiter: str | None = None,
         sheet: str | int | None = None,
+        row_groups: range | None = None,
+        is_piece: bool = False,
     ) -> None:
+        # What it takes to read one of these files alike in another process.
+        self.options: dict[str, Any] = {"labelled": labelled, "keep": keep, "text": text, "label": label}
+        self.options |= {"numeric": numeric, "weight": weight, "multilabel": multilabel}
+        self.options |= {"encoding": encoding, "delimiter": delimiter, "sheet": sheet}
+        self._is_piece = is_piece
         if split not in ("train", "test"):
             raise InputError(f'split must be "train" or "test", not {split!r}.')
         self._request = Request(labelled, text, _several(label), _several(numeric), weight, _several(keep), prefer_text)
         asked = (text, *_several(label), *_several(numeric), weight, *_several(keep))
-        self._hints = Hints(labelled, encoding, delimiter, sheet, tuple(c for c in asked if c is not None), prefer_text)
+        self._hints = Hints(
+            labelled, encoding, delimiter, sheet, tuple(c for c in asked if c is not None), prefer_text, row_groups
+        )
         self._multilabel = multilabel
         self._notes: list[str] = []
         self._meanings: dict[Any, Any] | None = None
         self.files: list[Path] = []  # Every file that is read, also those inside folders.
         given = _paths(paths)
         is_class = are_classes([Path(path) for path in given if _is_folder(path)])
-        self._inputs = [found for path in given for found in self._expand(path, split, is_class)]
-        self._name = self._inputs[0].name + " and the other files" * (len(self._inputs) > 1)
-        self._first = table, roles = self._open(self._inputs[0])
+        self.inputs = [found for path in given for found in self._expand(path, split, is_class)]
+        self._name = self.inputs[0].name + " and the other files" * (len(self.inputs) > 1)
+        self._first = table, roles = self._open(self.inputs[0])
         self.text_column = None if roles.text is None else table.columns[roles.text] or None
         self._notes.append(_describe(table, roles))
         # Later files take the same text column as the first, where they have it.
@@ -79,9 +89,14 @@ class Source:
     @property
     def size(self) -> int | None:
         """The bytes on disk, which is less than is read where they are compressed. None for a pipe."""
-        if any(isinstance(found, Stream) and not found.is_file for found in self._inputs):
+        if any(isinstance(found, Stream) and not found.is_file for found in self.inputs):
             return None
         return sum(file.stat().st_size for file in self.files)
+
+    def is_within(self, most_bytes: int) -> bool:
+        """Whether the columns that are read come to no more than this. It reads no further than it must."""
+        sizes = (array.nbytes for rows in self._blocks() for array in rows.arrays.values())
+        return all(total <= most_bytes for total in accumulate(sizes))
 
     def batches(self, *, gather: bool = False) -> Iterator[Batch]:
         """The rows in order. Labels take a pass of their own first, unless `gather` allows holding all the rows."""
@@ -101,7 +116,8 @@ class Source:
             empty += 0 if batch.texts is None else int(np.count_nonzero(byte_lengths(batch.texts) == 0))
             if len(batch):
                 yield batch
-        self._account_for(total, unlabelled, empty)
+        if not self._is_piece:
+            self._account_for(total, unlabelled, empty)
 
     def _account_for(self, total: int, unlabelled: int, empty: int) -> None:
         if not total:
@@ -131,7 +147,7 @@ class Source:
             and not table.sample
             and not any(len(block.arrays[0]) for block in table.blocks([0]))
         ):
-            if self._request.labelled and len(self._inputs) == 1:
+            if self._request.labelled and len(self.inputs) == 1 and not self._is_piece:
                 raise InputError(_no_rows(table.name))
             with suppress(InputError):
                 return table, assign_roles(table, self._request)
@@ -139,7 +155,7 @@ class Source:
         return table, assign_roles(table, self._request)
 
     def _blocks(self) -> Iterator[Rows]:
-        for index, found in enumerate(self._inputs):
+        for index, found in enumerate(self.inputs):
             table, roles = self._open(found) if index else self._first
             if isinstance(found, Stream) and not self._request.labelled:
                 found.stop_keeping()

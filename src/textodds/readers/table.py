@@ -23,6 +23,7 @@ class Hints:
     sheet: str | int | None = None
     columns: tuple[str | int, ...] = ()  # Those asked for, which help to find the header.
     prefer_text: str | None = None
+    row_groups: range | None = None
 
 
 class Block(NamedTuple):
