@@ -101,8 +101,12 @@ def _from_counts(tally: Tally, sources: Sequence[Model]) -> Model:
     first = sources[0]
     bayes = recipe.naive_bayes(tally.settings, tally.labels, tally.featuriser.continuous)
     nothing = first.held_out.take(np.arange(0)).under(first.labels, tally.labels)
-    counted = {"featuriser": tally.featuriser, "labels": tally.labels, "counts": tally.counts} | tally.totals
-    blank = {"held_out": nothing, "names": {}, "fingerprints": nothing.fingerprints}
+    counted: dict[str, Any] = {
+        "featuriser": tally.featuriser,
+        "labels": tally.labels,
+        "counts": tally.counts,
+    } | tally.totals
+    blank: dict[str, Any] = {"held_out": nothing, "names": {}, "fingerprints": nothing.fingerprints}
     return _continued(replace(first, bayes=bayes, scorer=bayes.scorer(tally.counts), **counted, **blank), sources)
 
 

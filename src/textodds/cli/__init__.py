@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import textodds
-from textodds.cli import aspect, audit, compare, console, evaluate, explain, info, predict, serve, train
+from textodds.cli import aspect, audit, compare, console, evaluate, explain, info, predict, serve, train, update
 from textodds.cli.filter import FilterCommand, filter_mail
 from textodds.errors import InputError
 

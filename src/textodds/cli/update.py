@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -23,7 +23,7 @@ def update(
 
     with console.working(), editing(path, threads) as classifier:
         before = classifier.trained
-        keywords = {"multilabel": before.labels.multilabel} | reading.keywords_for(before)
+        keywords: dict[str, Any] = {"multilabel": before.labels.multilabel} | reading.keywords_for(before)
         rows = Dataset(Source(data, labelled=True, **keywords))
         console.notes(rows.notes)
         after = (classifier.forget if forget else classifier.partial_fit)(rows).trained

@@ -21,7 +21,7 @@ from textodds.readers.streams import PathLike
 
 def count(texts: Any, labels: Any = None, sample_weight: Any = None, **options: Any) -> Tally:
     """The counts of some rows, for a naive Bayes model with these options."""
-    classifier = Classifier(**{"model": "multinomial-nb"} | options)
+    classifier = Classifier(model="multinomial-nb").set_params(**options)
     settings, inputs = classifier.settings(), Inputs.of(texts)
     needs_all = settings.get("weighting") == "tfidf" or isinstance(settings.get("stop_words"), int)
     if not recipe.is_bayes(settings) or needs_all or settings["class_weight"] == "balanced":

@@ -36,7 +36,7 @@ def connected(cluster: Any) -> Iterator[Client]:
     with ExitStack() as stack, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")  # Scattered data would be lost with its worker.
         if isinstance(cluster, str) and cluster == "local":
-            options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
+            options: dict[str, Any] = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
             options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
             cluster = stack.enter_context(LocalCluster(n_workers=core_count(), threads_per_worker=1, **options))
         if not isinstance(cluster, Client):

@@ -107,7 +107,7 @@ class _Weights(NamedTuple):
     parts: int = 1
 
     def plus(self, other: "_Weights") -> "_Weights":
-        return _Weights(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))  # type: ignore[operator, arg-type]
+        return _Weights(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))  # type: ignore[operator]
 
     def averaged(self) -> Scorer:
         return Scorer.from_dense(self.table / self.rows, self.bias / self.rows)
