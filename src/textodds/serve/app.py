@@ -2,12 +2,12 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from importlib.resources import files
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel
 
@@ -48,6 +48,22 @@ class Decisions(BaseModel):
     decisions: list[Decision]
 
 
+class _Service(FastAPI):
+    """Takes /predict straight to its handler: FastAPI's layers cost more than a prediction does."""
+
+    predict: Callable[[Request], Awaitable[Response]]
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        if scope.get("path") != "/predict" or scope.get("method") != "POST":
+            return await super().__call__(scope, receive, send)
+        request = Request(scope, receive)
+        try:
+            response = await self.predict(request)
+        except (HTTPException, InputError) as error:
+            response = _refusal(request, error)
+        return await response(scope, receive, send)
+
+
 def create_app(file: ModelFile) -> FastAPI:
     @asynccontextmanager
     async def watching(_: FastAPI) -> AsyncIterator[None]:
@@ -56,8 +72,9 @@ def create_app(file: ModelFile) -> FastAPI:
         watcher.cancel()
 
     # The usual /docs page loads its scripts from another site.
-    app = FastAPI(title="textodds", version=textodds.__version__, lifespan=watching, docs_url=None, redoc_url=None)
-    app.add_exception_handler(InputError, lambda _, error: _json({"detail": str(error)}, 422))
+    app = _Service(title="textodds", version=textodds.__version__, lifespan=watching, docs_url=None, redoc_url=None)
+    for kind in (HTTPException, InputError):
+        app.add_exception_handler(kind, _refusal)
     batcher = Batcher(lambda texts: file.current.predict(texts))
     html = files(__package__).joinpath("page.html").read_bytes()
 
@@ -69,6 +86,8 @@ def create_app(file: ModelFile) -> FastAPI:
         if len(body) <= _SMALL_BODY_BYTES and asked.numbers is None and served.is_fast:
             return _json({"predictions": await batcher.submit(asked.texts)})
         return _json({"predictions": await asyncio.to_thread(served.predict, asked.texts, asked.numbers)})
+
+    app.predict = predict
 
     @app.post("/decide", response_model=Decisions, openapi_extra=documented(bodies.Decide))
     async def decide(request: Request) -> Response:
@@ -120,6 +139,11 @@ def create_app(file: ModelFile) -> FastAPI:
 
 class _Mail(Response):
     media_type = "message/rfc822"
+
+
+def _refusal(_: Request, error: Exception) -> Response:
+    status, detail = (error.status_code, error.detail) if isinstance(error, HTTPException) else (422, str(error))
+    return _json({"detail": detail}, status)
 
 
 def _json(value: Any, status: int = 200) -> Response:

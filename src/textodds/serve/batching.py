@@ -7,7 +7,7 @@ from typing import Any
 
 
 class Batcher:
-    """No timer is involved: a batch is whatever came in during one turn of the event loop, so a lone caller never waits."""
+    """A batch is whatever came in during one turn of the event loop. With no timer, a lone caller never waits."""
 
     def __init__(self, predict: Callable[[list[str]], list[Any]]) -> None:
         self._predict = predict
