@@ -5,9 +5,11 @@ from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
+_ENOUGH_REQUESTS = 64
+
 
 class Batcher:
-    """A batch is whatever came in during one turn of the event loop. With no timer, a lone caller never waits."""
+    """A batch closes when a turn of the event loop adds nothing to it. With no timer, a lone caller never waits."""
 
     def __init__(self, predict: Callable[[list[str]], list[Any]]) -> None:
         self._predict = predict
@@ -16,10 +18,16 @@ class Batcher:
     def submit(self, texts: list[str]) -> asyncio.Future[list[Any]]:
         loop = asyncio.get_running_loop()
         if not self._waiting:
-            loop.call_soon(self._answer)
+            loop.call_soon(self._gather, 0)
         future = loop.create_future()
         self._waiting.append((texts, future))
         return future
+
+    def _gather(self, before: int) -> None:
+        if before < len(self._waiting) < _ENOUGH_REQUESTS:
+            asyncio.get_running_loop().call_soon(self._gather, len(self._waiting))
+        else:
+            self._answer()
 
     def _answer(self) -> None:
         waiting = [(texts, future) for texts, future in self._waiting if not future.cancelled()]
