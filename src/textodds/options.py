@@ -50,7 +50,7 @@ MODELS: dict[str, dict[str, Any]] = {
 }
 PRESETS: dict[str, dict[str, Any]] = {
     "sentiment": {"negation": True},
-    "spam": {"model": "svm", "chars": (4, 4), "weighting": "damped", "mail": True},
+    "spam": {"model": "svm", "ngrams": 1, "chars": (4, 4), "C": 4.0, "mail": True},
     "language": {
         "model": "multinomial-nb",
         "ngrams": 0,
