@@ -2,9 +2,10 @@
 
 1. Count each part, and add the counts. Past the vocabulary's bound, the rarest n-grams so far are dropped.
 2. If that lost anything, count again with the vocabulary fixed, so that every count which is kept is exact.
-3. For a linear model, deal the rows into shuffled parts, fit each with the ratios of all the rows, and average.
+3. For a linear model, deal the rows into shuffled parts, fit each with the ratios of all the rows, and join them.
 """
 
+import operator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -22,8 +23,8 @@ from textodds.errors import InputError
 from textodds.features.featuriser import Featuriser
 from textodds.features.learning import Pruning, transform
 from textodds.labels import Labels
+from textodds.models.committee import Committee, Votes
 from textodds.models.counts import Counts
-from textodds.models.linear import Linear
 from textodds.models.problem import Fit, Problem
 from textodds.models.scorer import Scorer
 
@@ -64,10 +65,11 @@ def train_in_parts(parts: Parts, budget: Budget, threads: int | None) -> Model:
 
     sample, held_out = sample.weighted(reader.class_weights), np.flatnonzero(prints < reader.lowest)
     if linear:
+        committee = Committee.of(linear, tally.counts, start.continuous)
         with parts.shuffled(size) as shards:
-            fitted = shards.total("Training", partial(reader.fit, linear, tally.counts), _Weights.plus)
-        model = _linear_model(tally, fitted.averaged(), sample, held_out, threads)
-        notes.append(f"Trained in {fitted.parts:,} parts, whose weights are averaged.")
+            votes = shards.total("Training", partial(reader.vote, committee), operator.add)
+        model = _linear_model(tally, committee.scorer(votes), sample, held_out, threads)
+        notes.append(f"Trained in {votes.parts:,} part{'s' * (votes.parts > 1)}.")
     else:
         model = tally.naive_bayes(sample.take(np.flatnonzero(prints >= reader.lowest)), threads)
     model = replace(model, notes=notes, fingerprints=model.fingerprints[:0])
@@ -98,21 +100,6 @@ def _class_weights(tally: Tally) -> Any:
     return dict(zip(tally.labels.classes, factors, strict=True))
 
 
-class _Weights(NamedTuple):
-    """Sums over parts."""
-
-    table: np.ndarray
-    bias: np.ndarray
-    rows: float
-    parts: int = 1
-
-    def plus(self, other: "_Weights") -> "_Weights":
-        return _Weights(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))  # type: ignore[operator]
-
-    def averaged(self) -> Scorer:
-        return Scorer.from_dense(self.table / self.rows, self.bias / self.rows)
-
-
 @dataclass
 class _Reader:
     """Reads a part in the finished vocabulary. Rows with a fingerprint below `lowest` are held out."""
@@ -126,11 +113,8 @@ class _Reader:
     def count(self, examples: Examples) -> Counts:
         return Counts.of(self._problem(examples))
 
-    def fit(self, linear: Linear, counts: Counts, examples: Examples) -> _Weights:
-        problem = self._problem(examples)
-        scorer = linear.fit(problem, partial(linear.ratios_of, counts, problem.continuous)).scorer
-        rows = float(problem.weights.sum())
-        return _Weights(scorer.weights.reshape(-1, len(scorer.bias)) * np.float32(rows), scorer.bias * rows, rows)
+    def vote(self, committee: Committee, examples: Examples) -> Votes:
+        return committee.vote(self._problem(examples))
 
     def _problem(self, examples: Examples) -> Problem:
         examples = examples.under(self.labels).weighted(self.class_weights)

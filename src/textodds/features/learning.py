@@ -43,7 +43,8 @@ class Pruning:
 
 def commonest(keys: np.ndarray, frequencies: np.ndarray, count: int) -> np.ndarray:
     """The places, in order, of this many features. Keys break ties, so that the order of rows cannot."""
-    rank = (frequencies.astype(uint64) << uint64(32)) | (keys >> uint64(32))
+    # Mixed first: choosing by a key's own high bits would crowd one end of the vocabulary's table.
+    rank = (frequencies.astype(uint64) << uint64(32)) | ((keys * STEP) >> uint64(32))
     return np.sort(np.argpartition(rank, len(rank) - count)[len(rank) - count :]) if count > 0 else np.empty(0, np.intp)
 
 

@@ -9,7 +9,6 @@ NBSVM then trusts naive Bayes unless the SVM is sure: w becomes (1 - beta) * mea
 """
 
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -34,22 +33,20 @@ class Linear:
     tolerance: float = 0.1
     max_passes: int = 1000
 
-    def fit(self, problem: Problem, scales: Callable[[np.ndarray], np.ndarray] | None = None) -> Fit:
-        """`scales` gives some labels' r where it was counted on more rows than these."""
+    def fit(self, problem: Problem, ratios: np.ndarray | None = None) -> Fit:
+        """`ratios` is each output's r, where it was counted on more rows than these."""
         stalled: list[bool] = []
 
         def learn(block: Block) -> Lanes:
             r = None
-            if self.ratio and scales:
-                r = scales(block.labels)
+            if ratios is not None:
+                r = ratios[block.labels - problem.outputs[0]]
             elif self.ratio:
                 sizes = [np.maximum(side * block.signed_weights, 0).sum(axis=1, keepdims=True) for side in (1, -1)]
                 r = self._log_ratios(block.inside, block.outside, sizes, block.known, problem.continuous)
             weights, bias, converged = (self._laplace if self.penalty == "l1" else self._gaussian)(problem, block, r)
             stalled.append(not converged)
-            if r is None or self.beta == 1:
-                return weights, bias
-            return self._interpolated(weights, bias, r, problem.continuous)
+            return (weights, bias) if r is None else interpolated(weights, bias, r, self.beta, problem.continuous)
 
         fit = fit_blocks(problem, learn)
         if any(stalled):
@@ -57,11 +54,12 @@ class Linear:
             warnings.warn(f"The solver did not converge in {self.max_passes} passes. {advice}", ConvergenceWarning, 2)
         return fit
 
-    def ratios_of(self, counts: Counts, continuous: int, labels: np.ndarray) -> np.ndarray:
-        """These labels' r, from counts."""
-        (totals, everyone), lines = counts.overall, labels + len(counts.rows) // 2 * counts.multilabel
+    def ratios_of(self, counts: Counts, continuous: int) -> np.ndarray:
+        """Each output's r, from counts."""
+        (totals, everyone), count = counts.overall, len(counts.rows)
+        lines = np.arange(count // 2, count - 1) if counts.multilabel else np.arange(int(count == 2), count)
         inside, own = counts.table[lines].toarray().astype(np.float32), counts.rows[lines, None]
-        outside, known = np.maximum(totals.astype(np.float32) - inside, 0), np.tile(totals != 0, (len(labels), 1))
+        outside, known = np.maximum(totals.astype(np.float32) - inside, 0), np.tile(totals != 0, (len(lines), 1))
         return self._log_ratios(inside, outside, [own, everyone - own], known, continuous)
 
     def _log_ratios(
@@ -105,11 +103,14 @@ class Linear:
         table = np.array([weights for weights, _ in solved], np.float32)
         return table[:, :-1], table[:, -1], all(converged for _, converged in solved)
 
-    def _interpolated(self, weights: np.ndarray, bias: np.ndarray, r: np.ndarray, continuous: int) -> Lanes:
-        """Overwrites `weights`, which already include r."""
-        counted = np.s_[:, continuous:]
-        sizes = np.abs(weights[counted] / (np.abs(r[counted]) + np.float32(1e-20))).sum(axis=1, keepdims=True)
-        mean = sizes / np.maximum([[np.count_nonzero(lane != 0)] for lane in r[counted]], 1)
-        weights *= np.float32(self.beta)
-        weights[counted] += ((1 - self.beta) * mean).astype(np.float32) * r[counted]
-        return weights, self.beta * bias
+
+def interpolated(weights: np.ndarray, bias: np.ndarray, r: np.ndarray, beta: float, continuous: int) -> Lanes:
+    """Overwrites `weights`, which already include r."""
+    if beta == 1:
+        return weights, bias
+    counted = np.s_[:, continuous:]
+    sizes = np.abs(weights[counted] / (np.abs(r[counted]) + np.float32(1e-20))).sum(axis=1, keepdims=True)
+    mean = sizes / np.maximum([[np.count_nonzero(lane != 0)] for lane in r[counted]], 1)
+    weights *= np.float32(beta)
+    weights[counted] += ((1 - beta) * mean).astype(np.float32) * r[counted]
+    return weights, beta * bias
