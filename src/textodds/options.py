@@ -52,7 +52,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "sentiment": {"negation": True},
     "spam": {"model": "svm", "ngrams": 1, "chars": (4, 4), "C": 4.0, "mail": True},
     "language": {
-        "model": "multinomial-nb",
+        "model": "binary-nb",
         "ngrams": 0,
         "chars": (1, 5),
         "tokens": "letter",
