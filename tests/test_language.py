@@ -15,7 +15,7 @@ SENTENCES = {
     "zh": "今天天气很好，我们走过那座桥。",
 }
 UNSEEN = {
-    "de": "die schöne Straße",
+    "de": "die schöne Brücke",
     "en": "the nice bridge",
     "fr": "très belle école",
     "ru": "хороший мост",
