@@ -1,9 +1,14 @@
 import os
 import shutil
+import sys
+import warnings
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+import textodds
+from textodds.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -29,3 +34,27 @@ def browser():
         chromium = driver.chromium.launch(executable_path=program)
         yield chromium
         chromium.close()
+
+
+@pytest.fixture(scope="session")
+def tickets():
+    data = textodds.read("example:tickets")
+    return list(data.texts), data.labels
+
+
+@pytest.fixture
+def command(capsys, monkeypatch, tmp_path):
+    """Runs `textodds` in an empty folder, checks its exit status, and gives its output and its notes."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(warnings, "showwarning", warnings.showwarning)
+
+    def run(*arguments, terminal=False, status=0):
+        monkeypatch.setattr(sys, "argv", ["textodds", *map(str, arguments)])
+        monkeypatch.setattr(sys.stdout, "isatty", lambda: terminal)
+        with pytest.raises(SystemExit) as stop:
+            main()
+        printed = capsys.readouterr()
+        assert stop.value.code == status, printed.err
+        return printed
+
+    return run

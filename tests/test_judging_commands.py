@@ -3,37 +3,22 @@
 import csv
 import io
 import json
-import sys
-import warnings
 from pathlib import Path
 
 import pytest
 from pytest import approx
 
 import textodds
-from textodds.cli import main
 
 
 @pytest.fixture
-def run(capsys, monkeypatch, tmp_path):
+def run(command):
     """Runs a command in a folder that has train.csv, test.csv and a model m, and gives its output and its notes."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(warnings, "showwarning", warnings.showwarning)
     data = textodds.read("example:tickets")
     rows = list(zip(data.texts, data.labels, strict=True))
     write("train.csv", rows[:240])
     write("test.csv", rows[237:])
     textodds.Classifier(model="svm").fit(data.texts[:240], data.labels[:240]).save("m")
-
-    def command(*arguments, terminal=False, status=0):
-        monkeypatch.setattr(sys, "argv", ["textodds", *arguments])
-        monkeypatch.setattr(sys.stdout, "isatty", lambda: terminal)
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = capsys.readouterr()
-        assert stop.value.code == status, printed.err
-        return printed
-
     return command
 
 

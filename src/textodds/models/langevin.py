@@ -1,6 +1,6 @@
-"""Bayesian logistic regression by stochastic gradient Langevin dynamics (Welling & Teh 2011), one label against the rest.
+"""Bayesian logistic regression by stochastic gradient Langevin dynamics (Welling & Teh 2011), label by label.
 
-The prior on every weight is N(0, C). A chain moves u, the weights' distance from their mode, by one random row i a step:
+The prior on every weight is N(0, C). A step moves u, the weights' distance from their mode, by one random row i:
 
     u_f += e M_f / 2 * (-u_f / C + N cost_i (sigmoid(mode's score) - sigmoid(mode's score + u . x_i)) x_if) + noise
 
