@@ -52,11 +52,11 @@ PRESETS: dict[str, dict[str, Any]] = {
     "sentiment": {"negation": True},
     "spam": {"model": "svm", "ngrams": 1, "chars": (4, 4), "C": 4.0, "mail": True},
     "language": {
-        "model": "binary-nb",
-        "ngrams": 0,
-        "chars": (1, 5),
+        "model": "multinomial-nb",
+        "chars": (3, 3),
+        "weighting": "damped",
         "tokens": "letter",
-        "alpha": 0.01,
+        "alpha": 0.005,
         "prior": "uniform",
         "unknown_label": "undetermined",
     },
@@ -186,7 +186,7 @@ class Options:
         _choice("word", "whitespace", "letter"),
         str,
         "Features",
-        "word; whitespace, for text that is already split; or letter, for character n-grams without digits or marks.",
+        "word; whitespace, for text that is already split; or letter, to ignore digits and punctuation.",
     )
     weighting: str | None = _option(
         _choice("counts", "binary", "tfidf", "damped"), str, "Features", "counts, binary, tfidf or damped (log counts)."

@@ -72,11 +72,15 @@ class Analyser:
         return next((view.unit for view in self.views if view.of_words), "word")
 
     @cached_property
+    def _letters_only(self) -> bool:
+        return any(view.unit == "letter" for view in self.views)
+
+    @cached_property
     def _stop_table(self) -> PhraseTable:
         return PhraseTable(self.stop_words, self.unit)
 
     def analyse(self, texts: Texts, spans: bool = False) -> Analysis:
-        words = marked = tokenise(texts, self.unit, spans or self.fields or bool(self.stop_words))
+        words = marked = tokenise(texts, self.unit, spans or self.fields or bool(self.stop_words), self._letters_only)
         negated = self.negation.scope(words) if self.negation else None
         if self.marks_negation and negated is not None:
             marked = marked._replace(hashes=marked.hashes + negated * _NEGATED)

@@ -53,20 +53,20 @@ _GRAMMARS = {
 _GRAMMARS["letter"] = _GRAMMARS["character"]
 
 
-def tokenise(texts: Texts, unit: Unit = "word", spans: bool = True) -> Tokens:
+def tokenise(texts: Texts, unit: Unit = "word", spans: bool = True, letters_only: bool = False) -> Tokens:
     """Split texts into tokens. Without `spans`, starts and ends are empty.
 
     - `word`: a run of letters and digits, with any apostrophe inside it, is a token. So is each punctuation mark, each
       emoji, and each character of a script written without spaces.
     - `whitespace`: whatever stands between spaces.
     - `character`: each character with its accents. A run of spaces is one token, and so is each end of the text.
-    - `letter`: as `character`, where digits, punctuation and symbols are spaces.
+    - `letter`: as `character`, where digits, punctuation and symbols are spaces. `letters_only` does that for any unit.
     """
     room = len(texts.data) + 2 * texts.rows + 1
     hashes = np.empty(room, uint64)
     places = np.empty((2, room if spans else 1), np.int64)
     offsets = np.empty(texts.rows + 1, np.int64)
-    tables = letter_tables() if unit == "letter" else character_tables()
+    tables = letter_tables() if letters_only or unit == "letter" else character_tables()
     count = _scan(*texts, *tables, *_GRAMMARS[unit], unit in ("character", "letter"), hashes, offsets, places)
     if not spans:
         return Tokens(hashes[:count], offsets, _NO_PLACES, _NO_PLACES)
