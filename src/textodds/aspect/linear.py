@@ -24,7 +24,7 @@ from textodds.models.scorer import Scorer
 from textodds.text import Texts, tokenise
 from textodds.validation import require, require_array
 
-_C = 0.025
+_C = 0.012
 _PATH_STEPS = 3
 _CLAUSE_BREAKS = ", ; : . ! ? ( ) 。 、 but although though however while except yet whereas 但 却"
 _STEM_LETTERS = 5
@@ -68,10 +68,17 @@ class AspectFeaturiser:
 
         at = np.flatnonzero(offsets == 0)
         yield "aspect", at, hashes[at], 1.5
+        at = at[np.diff(tokens.rows[at], append=-1) != 0]
+        yield "aspect's last stem", at, tokens.stems[at], 1.0
         at = np.flatnonzero((offsets != 0) & (np.abs(offsets) <= 2))
-        yield "beside", at, _joined(hashes[at], offsets[at]), 0.6
+        yield "beside", at, _joined(hashes[at], offsets[at]), 0.8
         at, masked = np.flatnonzero(np.diff(tokens.rows) == 0), hashes * (offsets != 0)
-        yield "pair", at, _joined(masked[at], masked[at + 1]), 0.5 * near[at]
+        yield "pair", at, _joined(masked[at], masked[at + 1]), 0.8 * near[at]
+        listed = np.zeros_like(hashes)
+        listed[tokens.hit_places] = tokens.hit_kinds + np.uint64(1)
+        listed *= offsets != 0
+        at, general = at[listed[at] + listed[at + 1] > 0], np.where(listed, listed, masked)
+        yield "pair with a list", at, _joined(general[at], general[at + 1]), 0.7 * near[at]
         at = np.flatnonzero(offsets)
         yield "anywhere", at, hashes[at], 0.5
         yield "near", at, marked[at], 0.6 * near[at]
