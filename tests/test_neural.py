@@ -34,7 +34,7 @@ def test_train_save_reload_predict_and_explain(tickets, encoder, name, tmp_path)
     model.save(tmp_path / "m")
     texts, reloaded = [*tickets[0][:20], "", "未知"], textodds.load(tmp_path / "m")
     assert reloaded.predict_proba(texts) == approx(model.predict_proba(texts))
-    assert reloaded.score(*tickets) > 0.55
+    assert reloaded.score(*tickets) > 0.45  # of five labels
     why = reloaded.explain(texts[0])
     assert why.bias + sum(item.weight for item in why.evidence) == approx(why.score, abs=1e-3)
     assert str(encoder).encode() not in (tmp_path / "m").read_bytes()

@@ -12,7 +12,7 @@ from textodds.classifier import recipe, training
 from textodds.classifier.examples import Examples
 from textodds.classifier.model import Model
 from textodds.classifier.tally import Tally
-from textodds.decision.calibration import FEWEST_ROWS, by_class
+from textodds.decision.calibration import by_class
 from textodds.decision.held_out import HeldOut
 from textodds.errors import InputError
 from textodds.features.featuriser import Featuriser
@@ -22,6 +22,7 @@ from textodds.models.counts import ROUNDING
 from textodds.models.revision import Memory, revise
 from textodds.models.scorer import MAX_DENSE_WEIGHTS, Scorer
 
+_FEWEST_TO_HOLD_OUT = 8
 _MOST_NAMES = 25_000
 
 
@@ -180,7 +181,7 @@ def _update_weights(model: Model, examples: Examples, threads: int | None) -> Mo
         held_out.truth,
         *model.calibration.linear_form(places, len(scorer.bias)),
     )
-    folds = int(examples.inputs.size >= FEWEST_ROWS)
+    folds = 0 if examples.inputs.size < _FEWEST_TO_HOLD_OUT else 1 if examples.inputs.size > 500 else 4
     problem = training.pose(featurised, examples, folds, threads)
     fit = revise(memory, problem)
     updated = training.finish(_without_rules(model.settings), examples, featurised, problem, fit)
