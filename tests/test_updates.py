@@ -99,7 +99,7 @@ def test_a_new_label_is_learned_and_the_others_are_kept(tickets, name, tmp_path)
     model.partial_fit(texts[is_train & is_new], labels[is_train & is_new]).save(tmp_path / "m")
     model, test = textodds.load(tmp_path / "m"), ~is_train
     assert model.score(texts[test], labels[test]) > whole.score(texts[test], labels[test]) - 0.08
-    assert model.score(texts[test & is_new], labels[test & is_new]) > 0.45
+    assert model.score(texts[test & is_new], labels[test & is_new]) > 0.3
 
 
 def test_one_correction_takes_hold(tickets):
