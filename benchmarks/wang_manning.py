@@ -42,7 +42,7 @@ def main() -> None:
         model, cells = Classifier(model=name, ngrams=ngrams, calibrate=False, **options), []
         for corpus, paper, gap in zip(CORPORA, published, SIGNIFICANT_GAPS, strict=True):
             ours = accuracy(model, corpora.data_folder() / corpus)
-            cells.append(f"{ours:.1f} ({ours - paper:+.1f}){' *' * (paper - ours > gap)}")
+            cells.append(f"{ours:.1f} ({ours - paper:+.1f}){' *' * bool(paper - ours > gap)}")
         row(f"{name}, ngrams={ngrams}", *cells)
     print("In brackets: the difference from the paper. * is below it by more than the significant gap.")
 

@@ -21,8 +21,19 @@ from textodds.parallel import ordered_map
 from textodds.progress import tracked
 
 _BAYES_SMOOTHING = np.float32(0.1)  # in mean values of a feature
-_BIAS_VARIANCE = 0.1
 _TOLERANCE, _MOST_PASSES = 0.5, 30
+
+
+class _Tuning(NamedTuple):
+    cost: float
+    balance: float  # a label's own rows count (other rows / own rows) to this power
+    bias_variance: float
+    smoothing_power: float  # of the label's share of the words
+    floor: float  # added to each squared ratio
+
+
+# Where labels do not compete, each must rank its own few rows above all the others, with little to go on.
+_ONE_LABEL, _MANY_LABELS = _Tuning(1, 0, 0.1, 0.5, 0), _Tuning(0.1, 0.7, 1, 0.2, 0.2)
 
 
 class Members(NamedTuple):
@@ -40,6 +51,10 @@ class Ensemble:
     emphasis: np.ndarray  # each view's factor on its prior variances
     svms: tuple[str, ...]  # "ratio", "rarity"
 
+    @property
+    def _tuning(self) -> _Tuning:
+        return _MANY_LABELS if self.problem.multilabel else _ONE_LABEL
+
     def fit(self) -> Members:
         blocks = blocks_of(self.problem, len(self.svms))
         self._mean_values, self._mean_squares, self._segments  # noqa: B018 (worked out before the threads start)
@@ -52,11 +67,24 @@ class Ensemble:
     def _fit_block(self, block: Block) -> Members:
         problem, lanes = self.problem, len(block.signed_weights)
         variances = np.vstack([self._variances(block, kind) for kind in self.svms])
-        costs = padded(np.tile(block.signed_weights, (len(self.svms), 1)))
-        solution = solve(
-            problem.matrix, costs, padded(variances), _BIAS_VARIANCE, False, _TOLERANCE, _MOST_PASSES, problem.order
+        signed, tuning = block.signed_weights, self._tuning
+        own, others = (np.maximum(side * signed, 0).sum(axis=1, keepdims=True) + 1 for side in (1, -1))
+        signed = (
+            signed * np.where(signed > 0, (others / own) ** np.float32(tuning.balance), 1) * np.float32(tuning.cost)
         )
-        bayes = self._bayes(block)
+        costs = padded(np.tile(signed, (len(self.svms), 1)))
+        solution = solve(
+            problem.matrix,
+            costs,
+            padded(variances),
+            tuning.bias_variance,
+            False,
+            _TOLERANCE,
+            _MOST_PASSES,
+            problem.order,
+        )
+        # Naive Bayes ranks a rare label's rows badly, and so would spoil a multi-label blend.
+        bayes = np.zeros_like(variances[:lanes]) if problem.multilabel else self._bayes(block)
 
         rows, (segments, segment_rows, segment_views) = len(problem.held_out), self._segments
         svm_scores = (row_sums(problem.unseen, solution.weights) + solution.bias)[:, : len(variances)]
@@ -71,19 +99,21 @@ class Ensemble:
     def _variances(self, block: Block, kind: str) -> np.ndarray:
         problem, counted = self.problem, self.problem.continuous
         if kind == "rarity":
-            rarity = 1 + np.log((1 + problem.matrix.rows) / (1 + problem.frequencies), dtype=np.float32)
-            variances = np.tile(rarity, (len(block.signed_weights), 1))
+            variances = np.tile(self._rarities, (len(block.signed_weights), 1))
         else:
             inside, outside = (
                 side[:, counted:].sum(axis=1, keepdims=True) + np.float32(1e-6)
                 for side in (block.inside, block.outside)
             )
-            smoothing = self._mean_values[self.views] * np.sqrt(inside / outside)
+            smoothing = self._mean_values[self.views] * (inside / outside) ** np.float32(self._tuning.smoothing_power)
             variances = np.abs(block.inside) + smoothing
             smoothing += block.outside * (inside / outside)
             variances /= smoothing
             np.log(variances, out=variances)
             variances *= variances
+            if problem.multilabel:
+                variances += np.float32(self._tuning.floor)
+                variances *= self._rarities
         variances *= self.emphasis[self.views]
         variances[:, :counted] = 0
         variances /= np.einsum("lf,f->l", variances, self._mean_squares)[:, None] + np.float32(1e-12)
@@ -94,7 +124,7 @@ class Ensemble:
         """log P(feature | label) against log P(feature | the rest), or against the whole where classes compete."""
         problem, known = self.problem, block.known
         smoothing = _BAYES_SMOOTHING * self._mean_values[self.views] * known
-        competing = len(problem.outputs) > 1 and not problem.multilabel
+        competing = len(problem.outputs) > 1
         rest = np.tile(block.folds.totals, (len(block.labels), 1)) if competing else block.outside
         inside, rest = (np.abs(side) + smoothing + np.float32(1e-20) for side in (block.inside, rest))
         inside[:, : problem.continuous] = rest[:, : problem.continuous] = 1e-20
@@ -111,6 +141,10 @@ class Ensemble:
         sums = np.full((len(self.emphasis), len(table)), 1e-20)
         np.add.at(sums, self.views[self._runs], np.add.reduceat(table, self._runs, axis=1).T)
         return sums.T
+
+    @cached_property
+    def _rarities(self) -> np.ndarray:
+        return 1 + np.log((1 + self.problem.matrix.rows) / (1 + self.problem.frequencies), dtype=np.float32)
 
     @cached_property
     def _runs(self) -> np.ndarray:
