@@ -10,6 +10,8 @@ from typing import Any
 
 from textodds.errors import InputError
 
+BUILT_IN_LEXICON = "built-in"
+
 _COMMON = {"class_weight": None, "calibrate": True, "rules": None, "rules_as": "features", "unknown_label": None}
 _TEXT = _COMMON | {
     "ngrams": 2,
@@ -41,15 +43,14 @@ MODELS: dict[str, dict[str, Any]] = {
     "logistic": _LOGISTIC,
     "nbsvm": _LINEAR | {"weighting": "binary", "alpha": 1.0, "beta": 0.25},
     "nb-logistic": _LOGISTIC | {"min_df": 3, "max_df": 0.9, "C": 4.0, "alpha": 1.0},
-    "bayesian-logistic": _TEXT
-    | {"weighting": "tfidf", "min_df": 2, "max_features": 100_000, "encoder": None, "C": 30.0, "draws": 32},
+    "bayesian-logistic": _TEXT | {"weighting": "tfidf", "min_df": 2, "encoder": None, "C": 10.0, "draws": 32},
     "rules": {"rules": None, "unknown_label": "undetermined"},
     "mlp": _TEXT | {"weighting": "tfidf", "max_features": 50_000, "epochs": None},
     "transformer": _COMMON
     | {"rules_as": "overrides", "encoder": "sentence-transformers/all-MiniLM-L6-v2", "epochs": None},
 }
 PRESETS: dict[str, dict[str, Any]] = {
-    "sentiment": {"negation": True},
+    "sentiment": {"lexicon": [BUILT_IN_LEXICON]},
     "spam": {"model": "svm", "ngrams": 1, "chars": (4, 4), "C": 4.0, "mail": True},
     "language": {
         "model": "multinomial-nb",
@@ -204,7 +205,7 @@ class Options:
     negation: bool | None = _option(_flag, bool, "Features", "Mark the words from a negator to the next punctuation.")
     negators: Any = _option(_words, str, "Features", "A file of negators, in place of the English and Chinese ones.")
     lexicon: Any = _option(
-        _lexicons, list[str], "Features", "A lexicon file or folder to count hits in. May be repeated."
+        _lexicons, list[str], "Features", "A lexicon file, folder or built-in, to count hits in. May be repeated."
     )
     rules: Any = _option(_path, str, "Features", "A TOML file of hand-written rules.")
     rules_as: str | None = _option(

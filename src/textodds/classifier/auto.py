@@ -137,9 +137,10 @@ def fit(chosen: Plan, featurised: Featurised, problem: Problem, examples: Exampl
         columns = np.arange(problem.continuous - encoder.width, problem.continuous)
         extras.append(_Extra.of_embeddings(problem, columns))
     scores = np.concatenate([scores, *(extra.scores[None] for extra in extras)])
-    rates = (examples.label_rows + 0.5) / (examples.weights.sum() + 1)
     truth, weights = examples.truth(problem.held_out), examples.weights[problem.held_out]
-    shares, bias = fit_blend(scores, np.array(guess + [extra.guess for extra in extras]), truth, weights, rates)
+    shares, bias = fit_blend(
+        scores, np.array(guess + [extra.guess for extra in extras]), truth, weights, examples.rates
+    )
 
     single = shares.astype(np.float32)
     table = members.tables[-1]

@@ -64,6 +64,10 @@ class Examples:
     def label_rows(self) -> np.ndarray:
         return np.bincount(self.targets.columns, self.weights[owners(self.targets.offsets)], self.targets.width)
 
+    @property
+    def rates(self) -> np.ndarray:
+        return (self.label_rows + 0.5) / (self.weights.sum() + 1)
+
     def truth(self, rows: np.ndarray) -> np.ndarray:
         """These rows' class numbers or, for multi-label data, their (rows, labels) mask."""
         if not self.labels.multilabel:

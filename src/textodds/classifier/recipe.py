@@ -15,11 +15,12 @@ from textodds.features.learning import Pruning, commonest_words
 from textodds.features.lexicon import Lexicon
 from textodds.features.negation import NEGATORS, Negation
 from textodds.features.numeric import Numeric
+from textodds.features.opinion_words import opinion_words
 from textodds.features.rules import Rule, Rules
 from textodds.labels import Labels
 from textodds.models.linear import Linear
 from textodds.models.naive_bayes import NaiveBayes
-from textodds.options import MODELS
+from textodds.options import BUILT_IN_LEXICON, MODELS
 from textodds.text import Unit
 
 Settings = dict[str, Any]
@@ -160,7 +161,14 @@ def lexicon_of(sources: list[Any], unit: Unit) -> Lexicon:
 
     lists: dict[str, dict[str, float]] = {}
     for source in sources:
-        for category, terms in (read_lexicon(source) if isinstance(source, str) else source).items():
+        found = (
+            opinion_words()
+            if source == BUILT_IN_LEXICON
+            else read_lexicon(source)
+            if isinstance(source, str)
+            else source
+        )
+        for category, terms in found.items():
             strengths = dict(terms) if isinstance(terms, Mapping) else dict.fromkeys(terms, 1.0)
             if isinstance(terms, str) or not strengths or not all(0 < value < np.inf for value in strengths.values()):
                 raise InputError(

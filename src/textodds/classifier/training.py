@@ -11,6 +11,7 @@ from textodds.classifier.inputs import Inputs
 from textodds.classifier.model import Model
 from textodds.classifier.naming import telling_names
 from textodds.classifier.recipe import Settings
+from textodds.decision.blend import fit_blend
 from textodds.decision.overrides import Overrides
 from textodds.errors import InputError
 from textodds.features.analyser import Analyser
@@ -25,6 +26,7 @@ from textodds.models.problem import NEVER_HELD_OUT, Fit, Problem
 from textodds.models.scorer import Scorer
 
 MOST_FINGERPRINTS = 2_000_000
+_MOST_DRAWN_WEIGHTS = 2**24
 _COSTLY = ("bayesian-logistic", "mlp")  # each fold is a whole run of its own
 _ROWS_FOR_ONE_FOLD = 5000  # from here on, a fifth of the rows is enough to calibrate on
 
@@ -53,6 +55,8 @@ def _fitted(settings: Settings, examples: Examples, threads: int | None, featuri
     encoder, unseen = _encoder(settings, examples)
     start = recipe.featuriser(settings, examples.inputs, plan.views if plan else recipe.plain_views(settings), encoder)
     start, pruning = (auto.seeded(start, plan), plan.pruning) if plan else (start, recipe.pruning(settings))
+    if name == "bayesian-logistic" and not pruning.max_features:
+        pruning = replace(pruning, max_features=_MOST_DRAWN_WEIGHTS // (settings["draws"] * examples.targets.width))
     featurised = featurise(start, examples.inputs.batches(), pruning, threads)
     if not len(featurised.matrix.columns):
         raise InputError("No features are left: the texts are empty, or min_df, max_df or stop_words drop every word.")
@@ -79,7 +83,7 @@ def _fitted(settings: Settings, examples: Examples, threads: int | None, featuri
         fit, parts["head"] = fit_network(problem, examples.truth(np.arange(examples.inputs.size)), settings["epochs"])
     else:
         problem = problem if unseen is None else replace(problem, folds=unseen)
-        fit = recipe.linear(settings).fit(problem)
+        fit = rebalanced(settings, examples, problem, recipe.linear(settings).fit(problem))
     return replace(finish(settings, examples, featurised, problem, fit), **parts)
 
 
@@ -114,6 +118,16 @@ def pose(featurised: Featurised, examples: Examples, folds: int, threads: int | 
         continuous=featurised.featuriser.continuous,
         threads=threads,
     )
+
+
+def rebalanced(settings: Settings, examples: Examples, problem: Problem, fit: Fit) -> Fit:
+    """NBSVM's interpolation moves the weights and leaves the bias behind, which costs a point where classes are uneven."""
+    if settings.get("beta", 1) == 1 or problem.multilabel:
+        return fit
+    rows, scores = problem.held_out, fit.held_out_scores
+    (share,), bias = fit_blend(scores[None], np.ones(1), examples.truth(rows), examples.weights[rows], examples.rates)
+    shift = bias / share if share > 0.1 else 0
+    return Fit(replace(fit.scorer, bias=fit.scorer.bias + shift), scores + shift)
 
 
 def finish(settings: Settings, examples: Examples, featurised: Featurised, problem: Problem, fit: Fit) -> Model:

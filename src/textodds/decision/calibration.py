@@ -188,8 +188,8 @@ def _platt(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray, start: np
 def _f1_cuts(logits: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Each label's cut in log odds. A calibrated label's F1 is best when cut at half that F1 (Lipton et al. 2014).
 
-    The best F1 is steadier than the place where it occurs. Averaging it with the F1 of all labels pooled keeps a hard
-    label from buying its own F1 with a flood of false alarms.
+    The best F1 is steadier than the place where it occurs. It is averaged with the F1 of all labels pooled, by how
+    much the label counts in each: that cut is best for macro-F1 and micro-F1 together.
     """
     cuts = np.linspace(-4, 0.5, 46)
     bins = np.clip((logits - cuts[0]) / (cuts[1] - cuts[0]) + 1, 0, len(cuts)).astype(np.intp)
@@ -201,5 +201,6 @@ def _f1_cuts(logits: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> np.n
     hits, given = above(truth * weights), above(np.broadcast_to(weights, truth.shape))
     totals = given[:, 1:] + hits[:, :1] + 1e-9
     own, pooled = (2 * hits[:, 1:] / totals).max(axis=1), (2 * hits[:, 1:].sum(axis=0) / totals.sum(axis=0)).max()
-    probability = np.clip((own + pooled) / 4, 0.05, 0.5)
+    rarity = hits[:, 0].mean() / (hits[:, 0] + 1)
+    probability = np.clip((rarity * own + pooled) / (rarity + 1) / 2, 0.1, 0.5)
     return np.log(probability / (1 - probability))

@@ -127,7 +127,7 @@ def _linear_model(tally: Tally, scorer: Scorer, sample: Examples, held_out: np.n
     featurised = transform(tally.featuriser, sample.inputs.batches(), threads)
     problem = training.pose(featurised, sample, 0, threads)
     problem.folds[held_out] = 0
-    fit = Fit(scorer, scorer.score(problem.unseen))
+    fit = training.rebalanced(tally.settings, sample, problem, Fit(scorer, scorer.score(problem.unseen)))
     return replace(training.finish(tally.settings, sample, featurised, problem, fit), **tally.totals)
 
 

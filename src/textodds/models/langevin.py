@@ -20,6 +20,7 @@ from numpy import float32, uint32, uint64
 from textodds.compiled import inline, kernel
 from textodds.compiled.lanes import as_lanes, load, store, where_positive, zeros_for
 from textodds.errors import ConvergenceWarning
+from textodds.matrix import Matrix
 from textodds.models.blocks import Block, blocks_of, feature_sums, padded, width_for
 from textodds.models.problem import Fit, Problem
 from textodds.models.scorer import Scorer
@@ -78,29 +79,43 @@ def _sample_block(block: Block, variance: float, draws: int) -> tuple[np.ndarray
     """The draws as (outputs * draws, features + bias), held-out scores, and the variances between and within chains."""
     problem, lanes = block.folds.problem, len(block.signed_weights)
     whole = np.arange(problem.fold_count, lanes, problem.fold_count + 1)
-    watched = problem.matrix.take(problem.order[:_WATCHED_ROWS])
-    kept, held_out, seen = [], [], []
-    for weights in _chains(problem, block.signed_weights, variance, draws, int(block.labels[0])):
-        flat = weights.reshape(lanes * CHAINS, -1)
-        table, bias = padded(flat[:, :-1]), flat[:, -1]
-        unseen, probes = (
-            (row_sums(rows, table)[:, : len(bias)] + bias).reshape(-1, lanes, CHAINS)
-            for rows in (problem.unseen, watched)
+    watched, mode = problem.matrix.take(problem.order[:_WATCHED_ROWS]), _mode(problem, block.signed_weights, variance)
+
+    def scores(rows: Matrix, weights: np.ndarray) -> np.ndarray:
+        flat = weights.reshape(-1, weights.shape[-1])
+        return (row_sums(rows, padded(flat[:, :-1]))[:, : len(flat)] + flat[:, -1]).reshape(
+            rows.rows, *weights.shape[:2]
         )
-        kept.append(weights[whole])
-        held_out.append(np.take_along_axis(unseen, block.own_lanes[:, :, None], axis=1))
-        seen.append(probes[:, whole])
+
+    kept, held_out, seen, means = [], [], [], np.zeros((lanes, CHAINS, mode.shape[1]), float32)
+    for offsets in _chains(problem, block.signed_weights, mode, variance, draws, int(block.labels[0])):
+        kept.append(offsets[whole])
+        held_out.append(scores(problem.unseen, offsets))
+        seen.append(scores(watched, offsets)[:, whole])
+        means += offsets / draws
+    # Over thousands of features, a few draws' mean is mostly chance. Only the part that the chains agree on is kept.
+    mean = means.mean(axis=1)
+    chance = means.var(axis=1, ddof=1).sum(axis=1) / CHAINS / ((mean**2).sum(axis=1) + 1e-30)
+    centre = (mode - np.minimum(chance, 1)[:, None] * mean)[:, None]
+    unseen = _averaged(np.dstack(held_out) + scores(problem.unseen, centre))
     spreads = np.array([np.mean(seen, axis=0).var(axis=-1, ddof=1).mean(), np.var(seen, axis=0, ddof=1).mean()])
-    return np.concatenate(kept, axis=1).reshape(-1, problem.matrix.width + 1), _averaged(np.dstack(held_out)), spreads
+    table = (np.concatenate(kept, axis=1) + centre[whole]).reshape(-1, mode.shape[1])
+    return table, np.take_along_axis(unseen, block.own_lanes, axis=1), spreads
 
 
-def _chains(problem: Problem, signed: np.ndarray, variance: float, draws: int, seed: int) -> Iterator[np.ndarray]:
-    """Each draw as (lanes, chains, features + bias)."""
+def _mode(problem: Problem, signed: np.ndarray, variance: float) -> np.ndarray:
+    """(lanes, features + bias)."""
+    ones = padded(np.ones((len(signed), problem.matrix.width), float32))
+    solution = solve(problem.matrix, padded(float32(variance) * signed), ones, 1.0, True, 0.01, 1000, problem.order)
+    return np.hstack([transposed(solution.weights), solution.bias[:, None]])[: len(signed)]
+
+
+def _chains(
+    problem: Problem, signed: np.ndarray, mode: np.ndarray, variance: float, draws: int, seed: int
+) -> Iterator[np.ndarray]:
+    """Each draw's distance from the mode, as (lanes, chains, features + bias)."""
     matrix, lanes = problem.matrix, len(signed)
-    ones = padded(np.ones((lanes, matrix.width), float32))
-    solution = solve(matrix, padded(float32(variance) * signed), ones, 1.0, True, 0.01, 1000, problem.order)
-    mode = np.hstack([transposed(solution.weights), solution.bias[:, None]])[:lanes]
-    scores = (row_sums(matrix, solution.weights) + solution.bias).T[:lanes]
+    scores = row_sums(matrix, padded(mode[:, :-1])).T[:lanes] + mode[:, -1:]
     bends = np.abs(signed) / (2 + 2 * np.cosh(np.clip(scores, -30, 30)))
     squares = feature_sums(matrix._replace(values=matrix.values**2), bends)
     curvatures = np.append(squares.max(axis=0), bends.sum(axis=1).max())
@@ -119,7 +134,7 @@ def _chains(problem: Problem, signed: np.ndarray, variance: float, draws: int, s
         )
         _walk(*matrix[:3], rows, *by_row, masses * step / 2, variance, as_lanes(noise), visited, as_lanes(offsets))
         if draw >= _BURN_IN_DRAWS:
-            yield mode[:, None] + transposed(offsets)[: lanes * CHAINS].reshape(lanes, CHAINS, -1)
+            yield transposed(offsets)[: lanes * CHAINS].reshape(lanes, CHAINS, -1)
 
 
 @inline
