@@ -38,7 +38,7 @@ def accuracy(model: Classifier, folder: Path) -> float:
 def main() -> None:
     header("Model", *CORPORA)
     for (name, ngrams), published in PAPER.items():
-        options = {"weighting": "binary", "C": 0.1} if name == "svm" else {}
+        options = {"weighting": "binary", "C": 0.1} if name == "svm" else {"C": 1} if name == "nbsvm" else {}
         model, cells = Classifier(model=name, ngrams=ngrams, calibrate=False, **options), []
         for corpus, paper, gap in zip(CORPORA, published, SIGNIFICANT_GAPS, strict=True):
             ours = accuracy(model, corpora.data_folder() / corpus)

@@ -117,7 +117,7 @@ def test_nbsvm_is_an_svm_on_scaled_features_then_interpolated():
     r = np.log(p / p.sum() / (q / q.sum()))
     peer = LinearSVC(tol=1e-8, dual=False).fit(present * r, labels)
     weights = 0.75 * np.abs(peer.coef_).mean() + 0.25 * peer.coef_[0]
-    scores = Classifier(model="nbsvm", **EXACT).fit(matrix, labels).decision_function(matrix)
+    scores = Classifier(model="nbsvm", C=1, **EXACT).fit(matrix, labels).decision_function(matrix)
     assert scores == approx(present * r @ weights + 0.25 * peer.intercept_, abs=5e-3)
 
 

@@ -41,7 +41,7 @@ MODELS: dict[str, dict[str, Any]] = {
     "gaussian-nb": _COMMON | {"rules_as": "overrides", "prior": "empirical", "encoder": None},
     "svm": _LINEAR,
     "logistic": _LOGISTIC,
-    "nbsvm": _LINEAR | {"weighting": "binary", "alpha": 1.0, "beta": 0.25},
+    "nbsvm": _LINEAR | {"weighting": "binary", "alpha": 1.0, "beta": 0.25, "C": 0.1, "tolerance": 0.5},
     "nb-logistic": _LOGISTIC | {"min_df": 3, "max_df": 0.9, "C": 4.0, "alpha": 1.0},
     "bayesian-logistic": _TEXT | {"weighting": "tfidf", "min_df": 2, "encoder": None, "C": 10.0, "draws": 32},
     "rules": {"rules": None, "unknown_label": "undetermined"},

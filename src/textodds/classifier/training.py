@@ -121,7 +121,7 @@ def pose(featurised: Featurised, examples: Examples, folds: int, threads: int | 
 
 
 def rebalanced(settings: Settings, examples: Examples, problem: Problem, fit: Fit) -> Fit:
-    """NBSVM's interpolation moves the weights and leaves the bias behind, which costs a point where classes are uneven."""
+    """NBSVM's interpolation moves the weights and not the bias, which costs a point where classes are uneven."""
     if settings.get("beta", 1) == 1 or problem.multilabel:
         return fit
     rows, scores = problem.held_out, fit.held_out_scores

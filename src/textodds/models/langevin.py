@@ -30,7 +30,7 @@ from textodds.progress import tracked
 from textodds.validation import require
 
 CHAINS = 4
-STEPS_PER_DRAW = 20_000
+STEPS_PER_DRAW = 60_000
 _BURN_IN_DRAWS = 4
 _STEP_SIZE = 0.1  # how much of its own score's error one row corrects
 _NOISE_ROWS = 2**14
