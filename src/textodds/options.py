@@ -228,7 +228,9 @@ class Options:
     penalty: str | None = _option(
         _choice("l2", "l1"), str, "Learning", "l2 (a Gaussian prior) or l1 (a Laplace prior)."
     )
-    tolerance: float | None = _option(_POSITIVE, float, "Learning", "The solver stops when no gradient is above this.")
+    tolerance: float | None = _option(
+        _POSITIVE, float, "Learning", "How small the gradients must be for the solver to stop."
+    )
     max_passes: int | None = _option(_number(int, 1), int, "Learning", "The solver's limit of passes over the rows.")
     draws: int | None = _option(_number(int, 8, 100_000), int, "Learning", "How many posterior draws to keep.")
     epochs: int | None = _option(_number(int, 1, 1000), int, "Learning", "A neural model's passes over the rows.")

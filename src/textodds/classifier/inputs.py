@@ -117,7 +117,7 @@ class Inputs:
 
     def batches(self, most_rows: int = _BATCH_ROWS) -> list[Callable[[], Rows]]:
         """The cuts depend on the rows alone, so the number of threads cannot change a result."""
-        if self.size <= 1:
+        if not self.size:
             return [partial(self.rows, 0, self.size)]
         loads = np.maximum(self.lengths(), _BATCH_BYTES // min(most_rows, _BATCH_ROWS))
         cuts = np.flatnonzero(np.diff((np.cumsum(loads) - loads) // _BATCH_BYTES)) + 1

@@ -23,7 +23,7 @@ from textodds.features.negation import Negation
 from textodds.features.numeric import Numeric
 from textodds.features.rules import Rule, Rules
 from textodds.labels import Labels, listed
-from textodds.matrix import Matrix
+from textodds.matrix import Matrix, overlay
 from textodds.models.counts import Counts
 from textodds.models.langevin import Posterior
 from textodds.models.naive_bayes import NaiveBayes
@@ -124,17 +124,17 @@ class Model:
             return np.array(self.bayes.prior)
         return (self.label_rows + 1) / (self.total_rows + (2 if self.labels.multilabel else len(self.label_rows)))
 
-    def scores(self, matrix: Matrix) -> np.ndarray:
+    def scores(self, *parts: Matrix) -> np.ndarray:
         """(rows, outputs), before calibration."""
-        scores = self.scorer.score(matrix)
+        scores = self.scorer.score(*parts)
         if self.bayes and self.counts and self.bayes.estimate == "bayes":
-            scores += self.bayes.correction(self.counts, matrix)
+            scores += self.bayes.correction(self.counts, overlay(parts))
         return self.head.scores(scores) if self.head else scores
 
     def inputs(self, data: Any, numbers: Any = None) -> Inputs:
         """What a user passes, checked against what the model was trained on."""
         featuriser = self.featuriser
-        inputs = Inputs.of(data, numbers, tables_are_numbers=not featuriser.given_width)
+        inputs = Inputs.of(data, numbers, not featuriser.given_width)
         if inputs.texts is None and (featuriser.reads_text or self.rules):
             raise InputError("This model was trained on texts, but was given none.")
         if featuriser.given_width != (inputs.given.width if inputs.given else 0):
@@ -156,6 +156,8 @@ class Model:
     def each_batch(
         self, work: Callable[["Predictions"], Result], inputs: Inputs, threads: int | None
     ) -> Iterator[Result]:
+        if inputs.size == 1:  # Batches, threads and progress would cost more than the work.
+            return iter([work(Predictions(self, inputs.rows(0, 1)))])
         batches = inputs.batches(max(_SCORES_IN_A_BATCH // len(self.scorer.bias), 1))
         results = ordered_map(lambda batch: work(Predictions(self, batch())), batches, threads)
         return tracked(results, "Predicting", len(batches))
@@ -180,9 +182,13 @@ class Predictions:
 
     def __init__(self, model: Model, rows: Rows) -> None:
         self.model, self.rows = model, rows
-        self.matrix, self.known = model.featuriser.transform(rows)
-        self.scores = model.scores(self.matrix)
+        self._parts, self.known = model.featuriser.parts(rows)
+        self.scores = model.scores(*self._parts)
         self.fired = model.rules.fired(rows.texts) if model.rules and rows.texts else None
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        return overlay(self._parts)
 
     @property
     def ruled(self) -> np.ndarray:
@@ -191,7 +197,7 @@ class Predictions:
     @property
     def _falls_back(self) -> bool:
         """Whether some rows get the base rates. An uncalibrated model keeps its textbook answer."""
-        return self.model.settings.get("calibrate", True) and not self.known.all()
+        return self.model.settings.get("calibrate", True) and np.count_nonzero(self.known) < self.rows.size
 
     def probabilities(self) -> np.ndarray:
         model = self.model

@@ -1,5 +1,7 @@
 """The command. Its modules import the library only when a command runs, so that `--help` is instant."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -48,6 +50,9 @@ def _textodds(
 
 def main() -> None:
     """A user's mistake is one message and exit status 1."""
+    # Importing makes many objects and no garbage. Collecting among them, and again at exit, took a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     warnings.showwarning = lambda message, *_: console.note(f"Warning: {message}")
     try:
         app(prog_name="textodds")

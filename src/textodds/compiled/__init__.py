@@ -11,6 +11,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 from numpy.typing import DTypeLike
 
@@ -21,11 +22,18 @@ CACHE_LINE = 64
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
+class _QuickCache(FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import its whole compiler and SciPy's BLAS: a third of a second that kernels never use."""
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, release the GIL while running, and keep the machine code for later runs."""
     dispatcher = numba.njit(**_OPTIONS)(function)
     try:
-        dispatcher.enable_caching()
+        dispatcher._cache = _QuickCache(function)
     except RuntimeError:  # neither the install nor the home folder is writable
         _cache_in_temporary_folder(dispatcher)
     return dispatcher
@@ -46,7 +54,7 @@ def _cache_in_temporary_folder(dispatcher: Any) -> None:
         # The cache holds code, so nobody else may be able to write to it.
         if folder.lstat().st_uid == os.getuid() and not folder.lstat().st_mode & 0o077:
             numba.config.CACHE_DIR = str(folder)
-            dispatcher.enable_caching()
+            dispatcher._cache = _QuickCache(dispatcher.py_func)
     except (OSError, RuntimeError):
         pass  # with nowhere to write, each run compiles for itself
     finally:

@@ -13,7 +13,7 @@ from textodds.matrix import owners
 from textodds.text import Texts, Tokens, Unit, tokenise
 from textodds.validation import require, require_strings
 
-_OPENING_TOKENS = 3
+_OPENING = np.arange(3)
 _NEGATED = np.uint64(0x8CB92BA72F3D8DD7)
 
 
@@ -99,8 +99,8 @@ class Analyser:
             if view.kind == "negated":
                 return marked.select(np.asarray(in_scope))
             if view.kind == "opening":
-                positions = np.arange(len(marked.hashes)) - marked.offsets[owners(marked.offsets)]
-                return marked.select(positions < _OPENING_TOKENS)
+                places = marked.offsets[:-1, None] + _OPENING
+                return marked.take(places[places < marked.offsets[1:, None]])
             return marked
 
         return Analysis(words, negated, [tokens_of(view) for view in self.views])

@@ -110,6 +110,11 @@ class Featuriser:
 
     def transform(self, rows: Rows) -> tuple[Matrix, np.ndarray]:
         """The matrix, and which rows have any evidence in it."""
+        parts, known = self.parts(rows)
+        return overlay(parts), known
+
+    def parts(self, rows: Rows) -> tuple[list[Matrix], np.ndarray]:
+        """As `transform`, with the matrix as one part for each view, and one for the other columns."""
         counted, hits = [], None
         if rows.texts is not None and self.reads_text:
             analysis = self.analyse(rows.texts)
@@ -135,21 +140,20 @@ class Featuriser:
             parts.append(hits._replace(columns=hits.columns + first))
         return Hits(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def assemble(self, rows: Rows, counted: list[Counted], hits: Hits | None) -> tuple[Matrix, np.ndarray]:
+    def assemble(self, rows: Rows, counted: list[Counted], hits: Hits | None) -> tuple[list[Matrix], np.ndarray]:
         parts: list[Matrix] = []
         scales: Any = 1.0
         known = np.zeros(rows.size, bool)
         for view, found in zip(self.analyser.views, counted, strict=True):
-            part, row_scales = weigh(*found, self.weighting, self.idf, self.first_ngram, self.width)
-            lengths = part.offsets[1:] - part.offsets[:-1]
             # Any string of letters has a few character n-grams in common with the training texts.
-            known |= lengths > (np.diff(found.offsets) // 3 if parts and not view.of_words else 0)
+            chance = 1 / 3 if parts and not view.of_words else 0.0
+            part, row_scales = weigh(*found, self.weighting, self.idf, self.first_ngram, self.width, chance, known)
             scales = scales if parts else row_scales
             parts.append(part)
         if self.first_ngram or not parts:
             parts.append(self._named_columns(rows, hits, scales))
             known |= np.diff(parts[-1].offsets) > 0
-        return overlay(parts), known
+        return parts, known
 
     def _named_columns(self, rows: Rows, hits: Hits | None, scales: Any) -> Matrix:
         parts = [Matrix(np.zeros(rows.size + 1, np.int64), np.empty(0, np.int32), np.empty(0, np.float32), self.width)]

@@ -11,7 +11,7 @@ from textodds.compiled import kernel
 from textodds.features.featuriser import Counted, Featuriser, Rows
 from textodds.features.ngrams import STEP, Bags, fingerprints
 from textodds.features.vocabulary import Vocabulary
-from textodds.matrix import Matrix, owners, stack
+from textodds.matrix import Matrix, overlay, owners, stack
 from textodds.parallel import ordered_map
 from textodds.progress import tracked
 from textodds.text import Texts, Unit, tokenise
@@ -101,7 +101,7 @@ def learn(start: Featuriser, batches: Batches, pruning: Pruning, threads: int | 
         (rows, counted, hits), pending[at] = pending[at], None  # type: ignore[call-overload]
         if renumbered is not None:
             counted = [part._replace(numbers=renumbered.take(part.numbers)) for part in counted]
-        return featuriser.assemble(rows, counted, hits)[0]
+        return overlay(featuriser.assemble(rows, counted, hits)[0])
 
     room = sum(len(part.numbers) for _, counted, _ in pending for part in counted)
     matrix = stack(ordered_map(assemble, range(len(pending)), threads), room)

@@ -43,8 +43,14 @@ class Negation:
         opens = np.isin(np.arange(table.size), table.entries[: len(self.negators)])
         return table, opens, np.isin(np.arange(table.size), table.entries[-len(self.punctuation) :])
 
+    @cached_property
+    def _negators(self) -> PhraseTable:
+        return PhraseTable(self.negators, self.unit)
+
     def scope(self, tokens: Tokens) -> np.ndarray:
         """For each token, whether it is negated."""
+        if not self._negators.may_occur(tokens):
+            return np.zeros(len(tokens.hashes), bool)
         table, opens, closes = self._table
         matches = table.find(tokens).longest()
         events = matches.select(opens[matches.entries] | closes[matches.entries])

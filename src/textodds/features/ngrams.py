@@ -37,7 +37,6 @@ def bag_ngrams(
     room = count * (longest - shortest + 1) + 2
     offsets = np.empty(len(tokens.offsets), np.int64)
     keys, counts, origins = np.empty(room, uint64), np.empty(room, uint32), np.empty(room, uint32)
-    keys[0] = 0
     seen = np.zeros(1 << _table_bits.py_func(count), uint32)  # type: ignore[attr-defined]
     scratch = np.empty(count, uint64)
     end = _bag(
@@ -111,7 +110,7 @@ def _bag(
     `seen` is a hash table of entry numbers. One from before the current run counts as free, so it is never cleared.
     """
     end = uint64(1)
-    offsets[0] = 0
+    offsets[0] = keys[0] = 0
     for row in range(len(token_offsets) - 1):
         first_token, length = uint64(token_offsets[row]), token_offsets[row + 1] - token_offsets[row]
         bits = uint64(_table_bits(length))

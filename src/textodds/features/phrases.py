@@ -63,6 +63,10 @@ class PhraseTable:
         self._is_phrase = np.isin(np.arange(self.size), self.entries)
         self._continues = np.isin(np.arange(self.size), np.concatenate(continued))
 
+    def may_occur(self, tokens: Tokens) -> bool:
+        """Whether any token opens a phrase. For one short text, that is much quicker to learn than where."""
+        return bool(np.count_nonzero(self._prefixes.find(tokens.hashes) + 1))
+
     def find(self, tokens: Tokens) -> Matches:
         """Every occurrence of every phrase, overlapping ones too."""
         entries = self._prefixes.find(tokens.hashes)

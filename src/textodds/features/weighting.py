@@ -43,11 +43,18 @@ def weigh(
     idf: np.ndarray,
     first: int,
     width: int,
+    chance: float,
+    known: np.ndarray,
 ) -> tuple[Matrix, np.ndarray]:
-    """The matrix in which feature number f is column `first + f` and -1 is left out; and the factor on each row."""
+    """The matrix in which feature number f is column `first + f` and -1 is left out; and the factor on each row.
+
+    Sets `known` for each row in which more than the share `chance` of the n-grams are known.
+    """
     kept_offsets, scales = np.empty_like(offsets), np.empty(len(offsets) - 1, np.float32)
     columns, values = np.empty(len(numbers) + 1, np.int32), np.empty(len(numbers) + 1, np.float32)
-    end = _weigh(offsets, numbers, counts, *SCHEMES[weighting], idf, first, kept_offsets, columns, values, scales)
+    end = _weigh(
+        offsets, numbers, counts, *SCHEMES[weighting], idf, first, chance, kept_offsets, columns, values, scales, known
+    )
     return Matrix(kept_offsets, columns[:end], values[:end], width), scales
 
 
@@ -60,10 +67,12 @@ def _weigh(
     power: float,
     idf: np.ndarray,
     first: int,
+    chance: float,
     kept_offsets: np.ndarray,
     columns: np.ndarray,
     values: np.ndarray,
     scales: np.ndarray,
+    known: np.ndarray,
 ) -> int:
     end = kept_offsets[0] = uint64(0)
     for row in range(len(scales)):
@@ -76,6 +85,7 @@ def _weigh(
             squares += value * value
             columns[end], values[end] = first + numbers[at], value
             end += uint64(numbers[at] >= 0)
+        known[row] |= end - start > chance * (offsets[row + 1] - offsets[row])
         scales[row] = 1
         if power and squares:
             scale = scales[row] = np.float32(squares**-power)

@@ -21,7 +21,7 @@ from textodds.parallel import ordered_map
 from textodds.progress import tracked
 
 _BAYES_SMOOTHING = np.float32(0.1)  # in mean values of a feature
-_TOLERANCE, _MOST_PASSES = 0.5, 30
+_TOLERANCE, _MOST_PASSES = 0.6, 8
 
 
 class _Tuning(NamedTuple):

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from numpy import uint32, uint64
 
-from textodds.compiled import kernel
+from textodds.compiled import inline, kernel, prefetch
 from textodds.matrix import Matrix, gather_runs, offsets_from, owners
 from textodds.models.solver import transposed
 from textodds.validation import require, require_array, require_offsets
 
 # Past this many weights (256 MB), a table is kept sparse.
 MAX_DENSE_WEIGHTS = 2**26
+_LOOKAHEAD = uint64(32)
 
 
 @dataclass(eq=False)
@@ -91,12 +92,15 @@ class Scorer:
         parts = np.concatenate(weights), np.concatenate(features), np.arange(count + 1, dtype=np.int32) * keep
         return cls.from_sparse(csc_array(parts, (len(reach), count)), np.array(base, float), np.array(bias, float))
 
-    def score(self, matrix: Matrix) -> np.ndarray:
-        scores = np.empty((matrix.rows, len(self.bias)))
-        if self.is_sparse:
-            _score_sparse(*matrix[:3], self.offsets, self.outputs, self.weights, self.base, self.bias, scores)
-        else:
-            _score_dense(*matrix[:3], self.weights, self.step or 1.0, self.bias, scores)
+    def score(self, *parts: Matrix) -> np.ndarray:
+        """Of a matrix, or of the sum of several."""
+        scores = np.empty((parts[0].rows, len(self.bias)))
+        scores[:] = self.bias
+        for offsets, columns, values, _ in parts:
+            if self.is_sparse:
+                _score_sparse(offsets, columns, values, self.offsets, self.outputs, self.weights, self.base, scores)
+            else:
+                _score_dense(offsets, columns, values, self.weights, self.step or 1.0, scores)
         return scores
 
     def table(self, features: np.ndarray) -> np.ndarray:
@@ -123,24 +127,36 @@ def _score_dense(
     values: np.ndarray,
     weights: np.ndarray,
     step: float,
-    bias: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    count = uint64(len(bias))
+    count, last = uint64(scores.shape[1]), uint64(len(columns) - 1)
     for row in range(len(scores)):
         start, end = uint64(offsets[row]), uint64(offsets[row + 1])
         if count == 1:  # the sum stays in a register
             total = 0.0
             for at in range(start, end):
+                prefetch(weights, columns[min(at + _LOOKAHEAD, last)])
                 total += np.float64(values[at]) * weights[uint32(columns[at])]
-            scores[row, 0] = bias[0] + step * total
+            scores[row, 0] += step * total
             continue
-        for output in range(count):
-            scores[row, output] = bias[output]
-        for at in range(start, end):
-            first, value = uint32(columns[at]) * count, step * values[at]
+        for at in range(offsets[row], offsets[row + 1], 4):  # four features at a time, for a quarter of the stores
+            a, u = _entry(columns, values, weights, at, end, count, step)
+            b, v = _entry(columns, values, weights, at + 1, end, count, step)
+            c, w = _entry(columns, values, weights, at + 2, end, count, step)
+            d, x = _entry(columns, values, weights, at + 3, end, count, step)
             for output in range(count):
-                scores[row, output] += value * weights[first + output]
+                first_two = u * weights[a + output] + v * weights[b + output]
+                scores[row, output] += first_two + (w * weights[c + output] + x * weights[d + output])
+
+
+@inline
+def _entry(
+    columns: np.ndarray, values: np.ndarray, weights: np.ndarray, at: int, end: uint64, count: uint64, step: float
+) -> tuple[uint64, float]:
+    """Where an entry's weights start, and its value, which is zero past the end of the row."""
+    prefetch(weights, uint32(columns[min(uint64(at) + _LOOKAHEAD, uint64(len(columns) - 1))]) * count)
+    place = min(uint64(at), end - uint64(1))
+    return uint32(columns[place]) * count, step * values[place] * (uint64(at) < end)
 
 
 @kernel
@@ -152,15 +168,14 @@ def _score_sparse(
     outputs: np.ndarray,
     weights: np.ndarray,
     base: np.ndarray,
-    bias: np.ndarray,
     scores: np.ndarray,
 ) -> None:
     for row in range(len(scores)):
         total = 0.0
         for at in range(offsets[row], offsets[row + 1]):
             total += values[at]
-        for output in range(len(bias)):
-            scores[row, output] = bias[output] + total * base[output]
+        for output in range(len(base)):
+            scores[row, output] += total * base[output]
         for at in range(offsets[row], offsets[row + 1]):
             column, value = uint64(columns[at]), np.float64(values[at])
             for entry in range(uint64(table_offsets[column]), uint64(table_offsets[column + uint64(1)])):

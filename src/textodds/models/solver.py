@@ -17,6 +17,7 @@ from textodds.compiled import aligned_zeros, inline, kernel, prefetch
 from textodds.compiled.lanes import as_lanes, largest_magnitude, load, store, where_positive, zeros_for
 from textodds.matrix import Matrix
 
+_LOOKAHEAD = uint64(32)
 _SAFETY = 0.25  # a row is set aside once its margin is clear by this share of the largest gradient
 
 
@@ -72,7 +73,10 @@ def solve(
     max_passes: int,
     order: np.ndarray | None = None,
 ) -> Solution:
-    """Solve until no row's dual gradient is above `tolerance`. Each pass is a shuffle of `order`."""
+    """Solve until the largest dual gradient, or four times the typical one, is within `tolerance`.
+
+    Each pass is a shuffle of `order`.
+    """
     lanes = signed_costs.shape[1]
     duals, weights, bias = (lane_table(rows, lanes) for rows in (matrix.rows, matrix.width, 1))
     curvatures = lane_table(matrix.rows, lanes)
@@ -83,8 +87,8 @@ def solve(
     active, safe_margin = every_row, np.inf
     for done in range(max_passes):
         visits = random.permutation(active)
-        kept, worst = _one_pass(*matrix[:3], visits, *tables, bias_variance, logistic, not done, safe_margin)
-        if worst > tolerance:
+        kept, worst, squares = _one_pass(*matrix[:3], visits, *tables, bias_variance, logistic, not done, safe_margin)
+        if min(worst, 4 * np.sqrt(squares / len(every_row))) > tolerance:
             active, safe_margin = visits[:kept], _SAFETY * worst
         elif len(active) < len(every_row):  # the rows that were set aside get the last word
             active = every_row
@@ -97,6 +101,8 @@ def solve(
 def _dot(columns: np.ndarray, values: np.ndarray, start: uint64, end: uint64, table: np.ndarray) -> Any:
     even = odd = zeros_for(table)  # two sums, so that one need not wait for the other
     while start + uint64(1) < end:
+        prefetch(table, columns[min(start + _LOOKAHEAD, end - uint64(1))])
+        prefetch(table, columns[min(start + _LOOKAHEAD + uint64(1), end - uint64(1))])
         even += load(table, uint32(columns[start])) * values[start]
         odd += load(table, uint32(columns[start + uint64(1)])) * values[start + uint64(1)]
         start += uint64(2)
@@ -172,12 +178,12 @@ def _one_pass(
     logistic: bool,
     first_pass: bool,
     safe_margin: float,
-) -> tuple[int, float]:
+) -> tuple[int, float, float]:
     """Visit the rows in `order`, overwriting `duals`, `weights` and `biases` (and `curvatures` on the first pass).
 
-    Rows that still matter move to the front of `order`. Returns their number and the largest gradient met.
+    Rows that still matter move to the front of `order`. Returns their number, and the gradients' largest and sum of squares.
     """
-    kept, worst = 0, 0.0
+    kept, worst, squares = 0, 0.0, 0.0
     bias = load(biases, 0)
     for visit in range(len(order)):
         if visit + 4 < len(order):
@@ -210,7 +216,7 @@ def _one_pass(
         step = sign * (better - dual)
         gradient = largest_magnitude(step * (curvature + 1 / (2 * cost + 1e-20)))
         if gradient > 0:
-            worst = max(worst, gradient)
+            worst, squares = max(worst, gradient), squares + gradient * gradient
             store(duals, row, sign * better)
             bias += step * bias_variance
             for at in range(start, end):
@@ -220,4 +226,4 @@ def _one_pass(
             order[kept] = row
             kept += 1
     store(biases, 0, bias)
-    return kept, worst
+    return kept, worst, squares

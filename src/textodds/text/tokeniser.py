@@ -27,9 +27,11 @@ class Tokens(NamedTuple):
 
     def select(self, chosen: np.ndarray) -> "Tokens":
         """The tokens that a mask chooses."""
-        places = np.flatnonzero(chosen)
-        spans = (array[places] if len(array) else array for array in (self.starts, self.ends))
-        return Tokens(self.hashes[places], np.searchsorted(places, self.offsets), *spans)
+        return self.take(chosen.nonzero()[0])
+
+    def take(self, places: np.ndarray) -> "Tokens":
+        spans = (self.starts[places], self.ends[places]) if len(self.starts) else (self.starts, self.ends)
+        return Tokens(self.hashes[places], places.searchsorted(self.offsets), *spans)
 
 
 def _grammar(continues: Callable[[Kind, Kind], bool], spaces_are_tokens: bool = False) -> tuple[uint64, uint64]:
