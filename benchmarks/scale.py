@@ -1,10 +1,8 @@
 """Peak memory and time on generated text whose vocabulary keeps growing: python -m benchmarks.scale [GIGABYTES]"""
 
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -32,13 +30,13 @@ def generate(path: Path, size: float) -> None:
 
 
 def measure(name: str, *arguments: object) -> None:
-    began = time.perf_counter()
-    command = subprocess.Popen([sys.executable, "-m", "textodds", *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(command.pid, 0)
-    if status:
-        sys.exit(f"{name} failed")
-    seconds = f"{time.perf_counter() - began:.0f} s ({usage.ru_utime + usage.ru_stime:.0f} s of CPU)"
-    print(f"{name}: {seconds}, peak {usage.ru_maxrss / 1e3 * 1.024:,.0f} MB", flush=True)
+    """Through GNU time, since a child of this process would inherit its peak."""
+    command = ["time", "-f", "%e %U %S %M", sys.executable, "-m", "textodds", *map(str, arguments)]
+    run = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    if run.returncode:
+        sys.exit(run.stderr)
+    wall, user, system, peak = map(float, run.stderr.split()[-4:])
+    print(f"{name}: {wall:.0f} s ({user + system:.0f} s of CPU), peak {peak * 1024 / 1e6:,.0f} MB", flush=True)
 
 
 def main() -> None:

@@ -197,7 +197,7 @@ class Predictions:
     @property
     def _falls_back(self) -> bool:
         """Whether some rows get the base rates. An uncalibrated model keeps its textbook answer."""
-        return self.model.settings.get("calibrate", True) and np.count_nonzero(self.known) < self.rows.size
+        return self.model.settings.get("calibrate", True) and int(np.count_nonzero(self.known)) < self.rows.size
 
     def probabilities(self) -> np.ndarray:
         model = self.model

@@ -50,7 +50,7 @@ def _textodds(
 
 def main() -> None:
     """A user's mistake is one message and exit status 1."""
-    # Importing makes many objects and no garbage. Collecting among them, and again at exit, took a fifth of a short run.
+    # Importing makes many objects and no garbage. Collecting among them, and again at exit, slows a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     warnings.showwarning = lambda message, *_: console.note(f"Warning: {message}")

@@ -62,11 +62,10 @@ def revise(memory: Memory, problem: Problem) -> Fit:
     freshness = _FRESH_VARIANCE / (new.power(2).sum() / matrix.rows + 1e-12)
     knowledge = _KNOWLEDGE / (outputs if competing else 1) * memory.frequencies[touched] * typical**2
     precisions = np.append(knowledge + 1 / freshness, 1)[:, None]
-    rival = 0.0 if len(free) < outputs else -np.inf
+    rival = None if not competing else 0.0 if len(free) < outputs else -np.inf
 
     def change(counted: np.ndarray) -> np.ndarray:
-        arrays = (array.astype(np.float32) for array in (logits, truth, counted, precisions))
-        return _minimised(features, *arrays, rival if competing else None) / memory.slopes[free]
+        return _minimised(features, logits, truth, counted, precisions, rival) / memory.slopes[free]
 
     held_out_scores = scores[problem.held_out]
     for fold in range(problem.fold_count):
@@ -139,6 +138,7 @@ def _minimised(
     """`rival` is the logit of all the classes that cannot change, or None where labels do not compete."""
     from scipy.optimize import minimize
 
+    logits, truth, weights, precisions = (array.astype(np.float32) for array in (logits, truth, weights, precisions))
     # Scaling each variable by its curvature lets the optimiser finish in a few dozen steps.
     scales = 1 / np.sqrt(precisions + (features.power(2).T @ weights)[:, None] * np.float32(0.1 / logits.shape[1]))
 

@@ -181,7 +181,8 @@ def _one_pass(
 ) -> tuple[int, float, float]:
     """Visit the rows in `order`, overwriting `duals`, `weights` and `biases` (and `curvatures` on the first pass).
 
-    Rows that still matter move to the front of `order`. Returns their number, and the gradients' largest and sum of squares.
+    Rows that still matter move to the front of `order`. Returns their number, the largest gradient, and the
+    sum of the squared gradients.
     """
     kept, worst, squares = 0, 0.0, 0.0
     bias = load(biases, 0)
