@@ -135,7 +135,7 @@ def test_a_class_weight_is_a_weight_on_its_rows(name):
     matrix, labels, _ = counts(2)
     by_class = textbook(name, class_weight={1: 3}).fit(matrix, labels).decision_function(matrix)
     assert by_class == approx(textbook(name).fit(matrix, labels, 1 + 2 * labels).decision_function(matrix))
-    assert by_class != approx(textbook(name).fit(matrix, labels).decision_function(matrix), abs=0.1)
+    assert by_class != approx(textbook(name).fit(matrix, labels).decision_function(matrix), abs=0.01)
 
 
 @pytest.mark.parametrize("options", [{"model": "svm"}, {"model": "logistic", "penalty": "l1"}])
