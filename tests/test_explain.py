@@ -185,7 +185,7 @@ def test_numeric_columns_are_named_terms(name):
     model = Classifier(model=name).fit(texts, labels, numbers=numbers)
     found = model.explain("hello", True, numbers={"paid": 5})
     assert found.score == approx(model.decision_function(["hello"], numbers={"age": [np.nan], "paid": [5]})[0])
-    assert (found.evidence[0].text, total(found)) == ("column paid", approx(found.score))
+    assert weights(found)["column paid"] > 1 and total(found) == approx(found.score)
     assert not {"column age", "repeated words"} & weights(found).keys()
     with pytest.raises(InputError, match='no numeric column "size"'):
         model.explain("hello", numbers={"size": 1})

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -92,7 +93,7 @@ def test_a_terminal_gets_colour_and_no_commands_from_the_text(run, monkeypatch):
     monkeypatch.delenv("NO_COLOR", raising=False)
     shown = run("explain", "m", "refund \x1b]0;title\x07 [bold]x", terminal=True).out
     assert "mrefund\x1b[0m" in shown and " rather than " in shown
-    assert "\x1b]" not in shown and "\x07" not in shown and "[bold]x" in shown
+    assert "\x1b]" not in shown and "\x07" not in shown and "[bold]x" in re.sub("\x1b[^m]*m", "", shown)
 
 
 def test_explain_a_model_and_export_its_lexicon(run):

@@ -30,7 +30,7 @@ def encoder(tickets, tmp_path_factory):
 @needs_torch
 @pytest.mark.parametrize("name", ["mlp", "transformer", "auto", "gaussian-nb", "svm"])
 def test_train_save_reload_predict_and_explain(tickets, encoder, name, tmp_path):
-    model = Classifier(model=name, encoder=None if name == "mlp" else encoder).fit(*tickets)
+    model = Classifier(model=name, encoder=None if name == "mlp" else encoder, threads=1).fit(*tickets)
     model.save(tmp_path / "m")
     texts, reloaded = [*tickets[0][:20], "", "未知"], textodds.load(tmp_path / "m")
     assert reloaded.predict_proba(texts) == approx(model.predict_proba(texts))

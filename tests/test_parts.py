@@ -81,6 +81,13 @@ def test_streamed_linear_models_are_as_accurate(files, name, tmp_path):
     assert streamed.score(*TEST) > whole.score(*TEST) - 0.003
 
 
+def test_a_rare_labels_rows_are_never_held_out(files, tmp_path):
+    texts, labels = [f"lone{n} only{n}" for n in range(100)], [f"rare {n}" for n in range(100)]
+    pq.write_table(pa.table({"text": texts * 2, "label": labels * 2}), tmp_path / "rare.parquet")
+    model = Classifier(model="svm", ngrams=1, C=100).fit_files([*files[::2], tmp_path / "rare.parquet"])
+    assert model.score(texts, labels) == 1 and model.trained.label_rows.sum() == 4700
+
+
 def test_a_model_that_cannot_stream_says_so(files):
     with pytest.raises(InputError, match="Raise --memory"):
         Classifier(model="bayesian-logistic").fit_files(files)

@@ -60,7 +60,9 @@ def test_update_then_forget_gives_the_first_counts(parts, name, multilabel):
     model.trained.check()
 
 
-@pytest.mark.parametrize(("text", "label"), [("never seen", "bug"), ("Undo doesn't work any more.", "praise")])
+@pytest.mark.parametrize(
+    ("text", "label"), [("never seen", "bug"), ("Undo doesn't work any more.", "praise"), ("the", "bug")]
+)
 def test_forgetting_what_was_never_learned_is_refused(tickets, text, label):
     model = Classifier(model="multinomial-nb").fit(*tickets)
     before = counts(model)
@@ -107,6 +109,37 @@ def test_one_correction_takes_hold(tickets):
     wanted = model.decide([text], top=2)[0].top[1][0]
     assert model.partial_fit([text], [wanted]).predict([text])[0] == wanted
     assert model.score(*tickets) > 0.98
+
+
+@pytest.mark.parametrize("name", ["auto", "nbsvm", "logistic"])
+def test_many_small_updates_do_no_harm(tickets, name):
+    texts, labels = tickets
+    model = Classifier(model=name).fit(texts[:180], labels[:180])
+    before = model.score(texts[220:], labels[220:])
+    for row in range(180, 220):
+        model.partial_fit(texts[row : row + 1], labels[row : row + 1])
+    assert model.score(texts[220:], labels[220:]) >= before - 0.02
+
+
+@pytest.mark.parametrize("name", ["auto", "binary-nb"])
+def test_rows_with_no_tags_correct_a_false_alarm(name):
+    model = Classifier(model=name).fit(["you idiot", "nice work", "idiot savant"] * 4, [["insult"], [], ["insult"]] * 4)
+    before = model.predict_proba(["savant"])
+    assert model.partial_fit(["a savant", "the savant"], [[], []]).predict_proba(["savant"]) < before
+
+
+def test_a_row_is_forgotten_only_with_its_own_label_and_weight():
+    model = Classifier(model="multinomial-nb").fit(["a b", "a b c", "a b d", "x"], list("pqqp"), [3, 3, 3, 3])
+    for label, weight in (("q", 3), ("p", 1)):
+        with pytest.raises(InputError, match="never learned"):
+            model.forget(["a b"], [label], [weight])
+    assert model.forget(["a b"], ["p"], [3]).trained.total_rows == 9
+
+
+@pytest.mark.parametrize(("old", "read", "both"), [([1, 2], "9", [1, 2, 9]), ([False, True], "1", [False, True])])
+def test_labels_from_a_file_take_the_models_type(old, read, both):
+    model = Classifier(model="binary-nb").fit(["a", "b"], old).partial_fit(["c"], [read])
+    assert model.classes_.tolist() == both
 
 
 def test_two_updates_at_once_lose_nothing(tickets, tmp_path):

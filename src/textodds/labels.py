@@ -1,5 +1,6 @@
 """Labels as users give them, and as the rows of a sparse matrix."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -52,7 +53,8 @@ class Labels:
     @cached_property
     def _places(self) -> tuple[dict[Any, int], dict[str, int]]:
         exact = {label: place for place, label in enumerate(self.classes)}
-        return exact, {spelling(label): place for label, place in exact.items()}
+        digits = {str(int(label)): place for label, place in exact.items() if isinstance(label, bool)}
+        return exact, digits | {spelling(label): place for label, place in exact.items()}
 
     def index(self, label: Any, purpose: str) -> int:
         if (place := self.places([label])[0]) < 0:
@@ -66,6 +68,8 @@ class Labels:
         new = [label for label, at in zip(other.classes, self.places(other.classes), strict=True) if at < 0]
         if not new:
             return self
+        if all(type(label) is int for label in self.classes):  # A file holds only text.
+            new = [int(label) if re.fullmatch("0|-?[1-9][0-9]*", str(label)) else label for label in new]
         classes = _checked_classes([*self.classes, *new])
         return Labels([*self.classes, *new] if self.form == "table" else classes, self.form)
 

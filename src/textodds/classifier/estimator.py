@@ -207,13 +207,13 @@ def load(path: PathLike, threads: int | None = None) -> Any:
 
 
 @contextmanager
-def editing(path: PathLike, threads: int | None = None) -> Iterator[Classifier]:
+def editing(path: PathLike, threads: int | None = None, output: PathLike | None = None) -> Iterator[Classifier]:
     """Open a model, and save it when the block ends without an error. Others who edit the file wait their turn."""
     Path(path).stat()
-    with locked(path):
+    with locked(output or path):
         classifier = Classifier.holding(Model.load(path), threads)
         yield classifier
-        classifier.save(path)
+        classifier.save(output or path)
 
 
 def merge(*classifiers: Classifier) -> Classifier:

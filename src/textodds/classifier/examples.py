@@ -1,6 +1,7 @@
 """Labelled rows, checked and weighted, and how they are dealt into folds."""
 
 import warnings
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
@@ -14,7 +15,8 @@ from textodds.errors import InputError
 from textodds.features.analyser import Analyser, View
 from textodds.features.featuriser import Featuriser
 from textodds.features.learning import row_fingerprints
-from textodds.labels import Labels, encode_labels
+from textodds.features.ngrams import STEP
+from textodds.labels import Labels, encode_labels, spelling
 from textodds.matrix import Matrix, owners, stack
 from textodds.models.problem import NEVER_HELD_OUT, assign_folds
 
@@ -29,8 +31,8 @@ class Examples:
     weights: np.ndarray
 
     @classmethod
-    def of(cls, inputs: Inputs, given_labels: Any, sample_weight: Any = None, part: bool = False) -> "Examples":
-        """Rows with no label or no weight are left out. A `part` of multi-label data may have no tags at all."""
+    def of(cls, inputs: Inputs, given_labels: Any, sample_weight: Any = None) -> "Examples":
+        """Rows with no label or no weight are left out."""
         labels, targets = encode_labels(given_labels)
         if targets.rows != inputs.size:
             raise InputError(f"There are {inputs.size:,} texts but {targets.rows:,} labels. Give one for each text.")
@@ -38,7 +40,7 @@ class Examples:
             raise InputError("There are no rows to learn from.")
         examples = cls(inputs, labels, targets, _checked_weights(sample_weight, inputs.size))
         labelled = np.diff(targets.offsets) > (-1 if labels.multilabel else 0)
-        if not (labels.classes or part) or not examples.weights[labelled].any():
+        if not examples.weights[labelled].any():
             raise InputError("No row has a label and a weight above 0, so there is nothing to learn.")
         if not labelled.all():
             warnings.warn(f"Skipped {np.count_nonzero(~labelled):,} rows with no label.", stacklevel=3)
@@ -79,6 +81,15 @@ class Examples:
     def held_out(self, rows: np.ndarray, scores: np.ndarray, fingerprints: np.ndarray) -> HeldOut:
         scores, weights = np.clip(scores, -1e30, 1e30).astype(np.float32), self.weights[rows].astype(np.float32)
         return HeldOut(scores, self.truth(rows), weights, fingerprints[rows])
+
+    def receipts(self, fingerprints: np.ndarray) -> np.ndarray:
+        """A hash of each row's text, labels and weight."""
+        names = np.array(
+            [zlib.crc32(spelling(label).encode(errors="replace")) for label in self.labels.classes], np.uint64
+        )
+        receipts = fingerprints + self.weights.view(np.uint64)
+        np.add.at(receipts, owners(self.targets.offsets), (names * names * STEP)[self.targets.columns])
+        return receipts
 
     def word_fingerprints(self) -> np.ndarray:
         words = Featuriser(Analyser([View("word", 1, 1)]))

@@ -58,7 +58,10 @@ class Model:
     notes: list[str] = field(default_factory=list)  # what training chose
     text_column: str | None = None
     bayes: NaiveBayes | None = None
-    counts: Counts | None = None  # naive Bayes is these counts; other models keep some to remember by in updates
+    counts: Counts | None = None  # which naive Bayes is made from
+    receipts: np.ndarray = field(
+        default_factory=lambda: np.empty(0, np.uint64)
+    )  # of the counted rows, like fingerprints
     head: Any = None  # what turns the scorer's outputs into scores, where they are not the scores themselves
     rules: Rules | None = None  # those that override the model
     overrides: Overrides | None = None
@@ -73,6 +76,7 @@ class Model:
         require(self.label_rows.min() >= 0 and 0 <= self.total_rows < np.inf)
         require(all(type(column) is int and 0 <= column < width for column in self.names))
         require_array(self.fingerprints, np.uint64, (None,))
+        require_array(self.receipts, np.uint64, (None,))
         self.scorer.check(width)
         if self.head:
             self.head.check(len(self.scorer.bias), self.outputs)
@@ -88,6 +92,9 @@ class Model:
         if self.rules and self.overrides:
             self.rules.check()
             self.overrides.check(len(self.rules.rules), labels)
+
+    def without_row_hashes(self) -> "Model":
+        return replace(self, fingerprints=self.fingerprints[:0], receipts=self.receipts[:0])
 
     def save(self, path: str | os.PathLike[str]) -> None:
         storage.write(path, self)
@@ -220,22 +227,18 @@ class Predictions:
 
     def intervals(self, level: float) -> np.ndarray:
         """(rows, labels, 2): the ends of each probability's central credible interval."""
-        model, calibrated = self.model, self.model.calibration.probabilities
+        model = self.model
         if not 0 < level < 1:
             raise InputError(f"An interval's level must be above 0 and below 1, such as 0.9, not {level}.")
         if isinstance(model.head, Posterior):
-            variances = model.head.by_draw(model.scorer.score(self.matrix)).var(axis=-1, ddof=1)
+            ends = list(model.head.quantiles(model.scorer.score(self.matrix), level, model.labels.multilabel))
         elif model.bayes and model.counts:
             variances = model.bayes.score_variances(model.counts, self.matrix)
+            ends = model.calibration.shifted(self.scores, variances, NormalDist().inv_cdf((1 + level) / 2))
         else:
-            raise InputError(f"{model.settings['model']} gives no intervals. Use bayesian-logistic or naive Bayes.")
-        width = NormalDist().inv_cdf((1 + level) / 2)
-        middle = self.probabilities()
-        if model.labels.multilabel or model.outputs == 1:
-            ends = [calibrated(self.scores + side * width * np.sqrt(variances)) for side in (-1, 1)]
-        else:
-            ends = model.calibration.shifted(self.scores, variances, width)  # type: ignore[union-attr]
-        return np.stack([np.min([middle, *ends], axis=0), np.max([middle, *ends], axis=0)], axis=-1)
+            raise InputError("Only bayesian-logistic, and naive Bayes without a max_size, give intervals.")
+        ends.append(self.probabilities())
+        return np.stack([np.min(ends, axis=0), np.max(ends, axis=0)], axis=-1)
 
     def answers(self) -> Any:
         """The labels, in the form that the training labels came in."""

@@ -7,6 +7,7 @@ import numpy as np
 from textodds import storage
 from textodds.classifier.examples import Examples
 from textodds.classifier.model import Model
+from textodds.decision.calibration import FEWEST_ROWS
 from textodds.decision.held_out import HeldOut
 from textodds.errors import InputError
 from textodds.features.learning import transform
@@ -44,8 +45,8 @@ def _judged(model: Model, examples: Examples, threads: int | None) -> HeldOut:
 
 def _shrunk(model: Model, budget: int) -> Model:
     spare, first = int(_EXTRAS_SHARE * budget), model.featuriser.first_ngram
-    rows = spare // (16 + 4 * model.outputs)
-    lean = replace(model, bayes=None, counts=None, fingerprints=model.fingerprints[:0])
+    rows = max(spare // (16 + 4 * model.outputs), FEWEST_ROWS)
+    lean = replace(model.without_row_hashes(), bayes=None, counts=None)
     lean.held_out = model.held_out.sample(rows * model.outputs)
     ranked, each = np.argsort(-_reach(model), kind="stable"), _BYTES_PER_NGRAM + len(model.scorer.bias)
     count = min(len(ranked), budget // each)
@@ -61,7 +62,10 @@ def _shrunk(model: Model, budget: int) -> Model:
             return small
         count -= excess // each + 1
         if count < (0 if first else 1):
-            raise InputError(f"This model cannot fit in {budget:,} bytes. Raise max_size above {_size(small):,}.")
+            raise InputError(
+                f"This model cannot fit in {budget:,} bytes: its labels, settings and any lexicon, rules or encoder take "
+                f"nearly {_size(small):,}. Raise max_size."
+            )
 
 
 def _table(model: Model, columns: np.ndarray) -> np.ndarray:

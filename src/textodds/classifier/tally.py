@@ -124,6 +124,7 @@ class Tally:
         problem = training.pose(featurised, examples, 5 * self.settings["calibrate"], threads)
         bayes = recipe.naive_bayes(self.settings, self.labels, self.featuriser.continuous)
         model = training.finish(self.settings, examples, featurised, problem, bayes.fit(problem, self.counts))
+        model.receipts = np.sort(examples.receipts(featurised.fingerprints))
         return replace(model, bayes=bayes, counts=self.counts, **self.totals)
 
     @property

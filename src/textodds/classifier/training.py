@@ -52,7 +52,7 @@ def _fitted(settings: Settings, examples: Examples, threads: int | None, featuri
         settings = recipe.as_model(settings, name, ngrams=2, weighting="damped", alpha=0.1)
         notes = [f"With over {auto.MOST_LABELS:,} labels, auto is complement naive Bayes, whose table stays sparse."]
     plan = auto.plan(settings, examples) if name == "auto" else None
-    encoder, unseen = _encoder(settings, examples)
+    encoder, unseen = _encoder(settings, examples, threads)
     start = recipe.featuriser(settings, examples.inputs, plan.views if plan else recipe.plain_views(settings), encoder)
     start, pruning = (auto.seeded(start, plan), plan.pruning) if plan else (start, recipe.pruning(settings))
     if name == "bayesian-logistic" and not pruning.max_features:
@@ -71,6 +71,7 @@ def _fitted(settings: Settings, examples: Examples, threads: int | None, featuri
             Counts.of(problem),
             recipe.naive_bayes(settings, examples.labels, start.continuous),
         )
+        parts["receipts"] = _kept(examples.receipts(featurised.fingerprints))
         fit = parts["bayes"].fit(problem, parts["counts"])
     elif name == "bayesian-logistic":
         fit, parts["head"] = sample_posterior(problem, settings["C"], settings["draws"])
@@ -87,12 +88,13 @@ def _fitted(settings: Settings, examples: Examples, threads: int | None, featuri
     return replace(finish(settings, examples, featurised, problem, fit), **parts)
 
 
-def _encoder(settings: Settings, examples: Examples) -> tuple[Any, np.ndarray | None]:
+def _encoder(settings: Settings, examples: Examples, threads: int | None) -> tuple[Any, np.ndarray | None]:
     """The encoder, if any. One that is fine-tuned comes with the fold that it has not seen, to calibrate on."""
     if not settings.get("encoder") or examples.inputs.texts is None:
         return None, None
     from textodds.neural.documents import fine_tuned
     from textodds.neural.encoder import Encoder
+    from textodds.neural.training import using_threads
 
     encoder = Encoder.pretrained(settings["encoder"])
     if settings["model"] != "transformer":
@@ -103,7 +105,8 @@ def _encoder(settings: Settings, examples: Examples) -> tuple[Any, np.ndarray | 
     rows = np.lexsort((examples.strata, prints))
     seen = examples.take(rows[folds[rows] == NEVER_HELD_OUT])
     truth, texts = seen.truth(np.arange(seen.inputs.size)), seen.inputs.strings()
-    return fine_tuned(encoder, texts, truth, seen.weights, seen.targets.width, settings["epochs"]), folds
+    with using_threads(threads):
+        return fine_tuned(encoder, texts, truth, seen.weights, seen.targets.width, settings["epochs"]), folds
 
 
 def pose(featurised: Featurised, examples: Examples, folds: int, threads: int | None) -> Problem:
@@ -142,11 +145,15 @@ def finish(settings: Settings, examples: Examples, featurised: Featurised, probl
         fit.scorer,
         held_out.sample(),
         held_out.calibration(settings["calibrate"]),
-        np.sort(featurised.fingerprints[: 0 if problem.matrix.rows > MOST_FINGERPRINTS else None]),
+        _kept(featurised.fingerprints),
         telling_names(featurised, fit.scorer, examples.inputs),
         rules=rules,
         overrides=_overrides(rules, examples) if rules else None,
     )
+
+
+def _kept(hashes: np.ndarray) -> np.ndarray:
+    return np.sort(hashes[: 0 if len(hashes) > MOST_FINGERPRINTS else None])
 
 
 def rules_model(settings: Settings, examples: Examples | None) -> Model:

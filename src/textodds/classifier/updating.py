@@ -32,6 +32,9 @@ def update(model: Model, examples: Examples, threads: int | None) -> Model:
     if model.scorer.step:
         raise InputError("A model that was shrunk to a max_size cannot be updated. Train again with all the rows.")
     labels = model.labels.joined(examples.labels)
+    for label in set(labels.classes) - set(model.labels.classes):
+        if "|" in str(label) and -1 not in model.labels.places(label.split("|")):
+            raise InputError(f'"{label}" is several labels, but this model gives one a row. Train a new model.')
     examples = examples.under(labels)
     if model.settings["class_weight"] != "balanced":
         examples = examples.weighted(model.settings["class_weight"])
@@ -48,18 +51,18 @@ def forget(model: Model, examples: Examples, threads: int | None) -> Model:
         counted = counted.keeping(np.flatnonzero(model.featuriser.vocabulary.find(counted.featuriser.keys) >= 0))
     left = Tally.of_model(model) - counted
     prints = np.concatenate([row_fingerprints(model.featuriser, batch()) for batch in examples.inputs.batches()])
-    remaining = _without(model.fingerprints, prints)
-    unlearned = len(model.fingerprints) and len(remaining) + len(prints) > len(model.fingerprints)
+    remaining, receipts = _without(model.fingerprints, prints), _without(model.receipts, examples.receipts(prints))
+    unlearned = len(model.receipts) and len(receipts) + len(prints) > len(model.receipts)
     words = left.counts.sums[left.counts.features >= left.featuriser.continuous]
     lowest = min(array.min(initial=0) for array in (words, left.counts.rows, left.featuriser.frequencies))
     if unlearned or lowest < -ROUNDING:
         raise InputError(
-            "Cannot forget these rows: the model never learned some of them with these labels and weights, so a count "
-            "would become negative. The model is unchanged."
+            "Cannot forget these rows: the model never learned some of them with these labels and weights, and a count "
+            "could become negative. The model is unchanged."
         )
     left = _without_empty_labels(left.keeping(np.flatnonzero(left.featuriser.frequencies)))
     held_out = model.held_out.take(np.flatnonzero(~np.isin(model.held_out.fingerprints, prints)))
-    return _from_counts(left, [replace(model, held_out=held_out, fingerprints=remaining)])
+    return _from_counts(left, [replace(model, held_out=held_out, fingerprints=remaining, receipts=receipts)])
 
 
 def merge(models: Sequence[Model]) -> Model:
@@ -107,8 +110,10 @@ def _from_counts(tally: Tally, sources: Sequence[Model]) -> Model:
         "labels": tally.labels,
         "counts": tally.counts,
     } | tally.totals
-    blank: dict[str, Any] = {"held_out": nothing, "names": {}, "fingerprints": nothing.fingerprints}
-    return _continued(replace(first, bayes=bayes, scorer=bayes.scorer(tally.counts), **counted, **blank), sources)
+    blank: dict[str, Any] = {"held_out": nothing, "names": {}}
+    return _continued(
+        replace(first.without_row_hashes(), bayes=bayes, scorer=bayes.scorer(tally.counts), **counted, **blank), sources
+    )
 
 
 def _continued(model: Model, sources: Sequence[Model]) -> Model:
@@ -130,6 +135,7 @@ def _continued(model: Model, sources: Sequence[Model]) -> Model:
         held_out=held_out,
         calibration=held_out.calibration(first.settings["calibrate"]),
         fingerprints=np.sort(prints) if complete else prints[:0],
+        receipts=np.sort(np.concatenate([part.receipts for part in (*sources, model)])) if complete else prints[:0],
         names=dict(list(names.items())[:_MOST_NAMES]),
         notes=first.notes,
         text_column=first.text_column,

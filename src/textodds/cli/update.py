@@ -13,6 +13,9 @@ def update(
     data: DataPaths,
     *,
     forget: Annotated[bool, typer.Option("--forget", help="Undo these rows. For naive Bayes.")] = False,
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", metavar="MODEL", help="Write here, and leave the model as it is.")
+    ] = None,
     threads: Threads = None,
     reading: TrainingReading,
 ) -> None:
@@ -20,14 +23,16 @@ def update(
     from textodds.classifier.estimator import editing
     from textodds.readers import Source
     from textodds.readers.dataset import Dataset
+    from textodds.writers import check_output
 
-    with console.working(), editing(path, threads) as classifier:
+    check_output(output, data)
+    with console.working(), editing(path, threads, output) as classifier:
         before = classifier.trained
         keywords: dict[str, Any] = {"multilabel": before.labels.multilabel} | reading.keywords_for(before)
         rows = Dataset(Source(data, labelled=True, **keywords))
         console.notes(rows.notes)
         after = (classifier.forget if forget else classifier.partial_fit)(rows).trained
-    console.note(f"{'Forgot' if forget else 'Learned'} {len(rows):,} rows. {path} now has {after.summary}.")
+    console.note(f"{'Forgot' if forget else 'Learned'} {len(rows):,} rows. {output or path} now has {after.summary}.")
     if new := [label for label in after.labels.classes if label not in before.labels.classes]:
         from textodds.labels import listed
 

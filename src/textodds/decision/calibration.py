@@ -112,6 +112,8 @@ class ClassCalibration:
 
     def shifted(self, scores: np.ndarray, variances: np.ndarray, deviations: float) -> list[np.ndarray]:
         """Each class's probability if its lead over its closest rival were so many deviations less, and more."""
+        if scores.shape[1] == 1:
+            return [self.probabilities(scores + side * np.sqrt(variances)) for side in (-deviations, deviations)]
         second, first = np.argsort(scores, axis=1)[:, -2:].T
         rivals = np.where(np.arange(scores.shape[1]) == first[:, None], second[:, None], first[:, None])
         leads = scores - np.take_along_axis(scores, rivals, axis=1)
@@ -170,6 +172,9 @@ class LabelCalibration:
 
     def choose(self, scores: np.ndarray) -> np.ndarray:
         return scores > self.thresholds
+
+    def shifted(self, scores: np.ndarray, variances: np.ndarray, deviations: float) -> list[np.ndarray]:
+        return [self.probabilities(scores + side * np.sqrt(variances)) for side in (-deviations, deviations)]
 
     def linear_form(self, places: np.ndarray, outputs: int) -> tuple[np.ndarray, np.ndarray]:
         """The slopes and intercepts, at these places among more labels."""

@@ -40,7 +40,8 @@ def finish(tally: Tally) -> Classifier:
     """The calibrated model of everything that was counted."""
     assert tally.sample
     tally.require_learnable()
-    return Classifier.holding(tally.pruned(recipe.pruning(tally.settings)).naive_bayes(tally.sample.examples, None))
+    model = tally.pruned(recipe.pruning(tally.settings)).naive_bayes(tally.sample.examples, None)
+    return Classifier.holding(model if len(model.fingerprints) == tally.featuriser.rows else model.without_row_hashes())
 
 
 def predict(classifier: Classifier, paths: PathLike | Iterable[PathLike], cluster: Any, **reading: Any) -> pa.Table:

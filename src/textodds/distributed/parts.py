@@ -39,7 +39,7 @@ def chunks(source: Source, most_bytes: int) -> Iterator[Examples]:
     for batch in source.batches():
         if batch.weights is not None and not batch.weights.any():
             continue
-        examples = Examples.of(Inputs.of(batch), batch.labels, batch.weights, part=True)
+        examples = Examples.of(Inputs.of(batch), batch.labels, batch.weights)
         if waiting and size + size_of(examples) > most_bytes:
             waiting, size = [Examples.joined(waiting)], 0
             yield waiting.pop()

@@ -23,6 +23,7 @@ from textodds.errors import InputError
 from textodds.features.featuriser import Featuriser
 from textodds.features.learning import Pruning, transform
 from textodds.labels import Labels
+from textodds.matrix import owners
 from textodds.models.committee import Committee, Votes
 from textodds.models.counts import Counts
 from textodds.models.problem import Fit, Problem
@@ -30,6 +31,7 @@ from textodds.models.scorer import Scorer
 
 _LINEAR = ("nbsvm", "svm", "logistic", "nb-logistic")
 _HELD_OUT_SHARE, _FEWEST_HELD_OUT = 0.02, 200
+_RARE_ROWS = 20
 
 
 class _Census(NamedTuple):
@@ -58,12 +60,16 @@ def train_in_parts(parts: Parts, budget: Budget, threads: int | None) -> Model:
     if settings.get("max_size") or (settings["calibrate"] and not recipe.is_bayes(settings)):
         unseen = min(max(int(_HELD_OUT_SHARE * tally.featuriser.rows), _FEWEST_HELD_OUT), tally.featuriser.rows // 5)
         unseen = min(unseen, len(prints) - 1)
-    reader = _Reader(tally.featuriser, tally.labels, _class_weights(tally), prints[unseen] if unseen else 0, threads)
+    totals = tally.totals
+    rare = totals["label_rows"] * tally.featuriser.rows < _RARE_ROWS * totals["total_rows"]
+    lowest = prints[unseen] if unseen else 0
+    reader = _Reader(tally.featuriser, tally.labels, _class_weights(tally), lowest, rare, threads)
     linear = None if recipe.is_bayes(settings) else recipe.linear(settings)
     if linear.ratio if linear else (not exact or unseen or reader.class_weights or start.weighting == "tfidf"):
         tally = replace(tally, counts=parts.total("Counting again", reader.count, Counts.plus))
 
-    sample, held_out = sample.weighted(reader.class_weights), np.flatnonzero(prints < reader.lowest)
+    sample, is_held_out = sample.weighted(reader.class_weights), reader.holds_out(sample, prints)
+    held_out = np.flatnonzero(is_held_out)
     if linear:
         committee = Committee.of(linear, tally.counts, start.continuous)
         with parts.shuffled(size) as shards:
@@ -71,8 +77,8 @@ def train_in_parts(parts: Parts, budget: Budget, threads: int | None) -> Model:
         model = _linear_model(tally, committee.scorer(votes), sample, held_out, threads)
         notes.append(f"Trained in {votes.parts:,} part{'s' * (votes.parts > 1)}.")
     else:
-        model = tally.naive_bayes(sample.take(np.flatnonzero(prints >= reader.lowest)), threads)
-    model = replace(model, notes=notes, fingerprints=model.fingerprints[:0])
+        model = tally.naive_bayes(sample.take(np.flatnonzero(~is_held_out)), threads)
+    model = replace(model.without_row_hashes(), notes=notes, **(totals if linear else {}))
     if settings.get("max_size"):
         return shrinking.within_budget(model, model, sample.take(held_out), threads)
     return model
@@ -102,13 +108,19 @@ def _class_weights(tally: Tally) -> Any:
 
 @dataclass
 class _Reader:
-    """Reads a part in the finished vocabulary. Rows with a fingerprint below `lowest` are held out."""
+    """Reads a part in the finished vocabulary."""
 
     featuriser: Featuriser
     labels: Labels
     class_weights: Any
-    lowest: Any
+    lowest: Any  # rows with a smaller fingerprint are held out
+    rare: np.ndarray  # labels that cannot spare a row
     threads: int | None
+
+    def holds_out(self, examples: Examples, fingerprints: np.ndarray) -> np.ndarray:
+        chosen = fingerprints < self.lowest
+        chosen[owners(examples.targets.offsets)[self.rare[examples.targets.columns]]] = False
+        return chosen
 
     def count(self, examples: Examples) -> Counts:
         return Counts.of(self._problem(examples))
@@ -119,7 +131,7 @@ class _Reader:
     def _problem(self, examples: Examples) -> Problem:
         examples = examples.under(self.labels).weighted(self.class_weights)
         featurised = transform(self.featuriser, examples.inputs.batches(), self.threads)
-        examples = replace(examples, weights=examples.weights * (featurised.fingerprints >= self.lowest))
+        examples = replace(examples, weights=examples.weights * ~self.holds_out(examples, featurised.fingerprints))
         return training.pose(featurised, examples, 0, self.threads)
 
 
@@ -128,7 +140,7 @@ def _linear_model(tally: Tally, scorer: Scorer, sample: Examples, held_out: np.n
     problem = training.pose(featurised, sample, 0, threads)
     problem.folds[held_out] = 0
     fit = training.rebalanced(tally.settings, sample, problem, Fit(scorer, scorer.score(problem.unseen)))
-    return replace(training.finish(tally.settings, sample, featurised, problem, fit), **tally.totals)
+    return training.finish(tally.settings, sample, featurised, problem, fit)
 
 
 def streamable(settings: Settings) -> tuple[Settings, list[str]]:

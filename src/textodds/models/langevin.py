@@ -48,11 +48,19 @@ class Posterior:
     def check(self, columns: int, outputs: int) -> None:
         require(type(self.draws) is int and self.draws > 1 and columns == outputs * self.draws)
 
-    def by_draw(self, columns: np.ndarray) -> np.ndarray:
+    def _by_draw(self, columns: np.ndarray) -> np.ndarray:
         return columns.reshape(len(columns), columns.shape[1] // self.draws, self.draws)
 
+    def quantiles(self, columns: np.ndarray, level: float, multilabel: bool) -> np.ndarray:
+        """(2, rows, labels): the ends of the central interval of the draws' probabilities."""
+        chances = 1 / (1 + np.exp(-np.clip(self._by_draw(columns), -30, 30)))
+        if not multilabel:
+            chances = np.hstack([1 - chances, chances]) if chances.shape[1] == 1 else chances
+            chances /= chances.sum(axis=1, keepdims=True)
+        return np.quantile(chances, [(1 - level) / 2, (1 + level) / 2], axis=-1)
+
     def scores(self, columns: np.ndarray) -> np.ndarray:
-        return _averaged(self.by_draw(columns))
+        return _averaged(self._by_draw(columns))
 
 
 def _averaged(scores: np.ndarray) -> np.ndarray:

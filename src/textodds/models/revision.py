@@ -4,8 +4,8 @@ The change d to the weights minimises the log loss of the new rows and of stand-
 sum of d_f^2 / (2 variance_f). A feature that many old rows had is well known, and gets a small variance.
 Only the labels and features that the new rows have can change.
 
-A stand-in has the real scores and label of an old held-out row. Its features are drawn at random, by how common each
-was and how much its weight speaks for that label.
+A stand-in has the real scores of an old held-out row. Its features are drawn at random, by how common each
+was and how much its weight speaks for that row's label.
 """
 
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ from textodds.models.scorer import Scorer
 _MOST_STAND_INS, _MOST_ENTRIES = 3000, 2_000_000
 _MOST_STEPS = 40
 _FEWEST_TO_JUDGE = 8
-_FRESH_VARIANCE = 100  # of the logit of a row whose features are all new
+_FRESH_VARIANCE, _NEWCOMER_VARIANCE = 20, 100  # of a known and a new label's logit, on a row of all new features
 _KNOWLEDGE = 0.3  # the curvature that one old row leaves behind
 
 
@@ -39,7 +39,7 @@ class Memory:
 
 def revise(memory: Memory, problem: Problem) -> Fit:
     from scipy import sparse
-    from scipy.special import logsumexp
+    from scipy.special import expit, logsumexp, softmax
 
     matrix, outputs = problem.matrix, len(memory.scorer.bias)
     competing = outputs > 1 and not problem.multilabel
@@ -51,17 +51,18 @@ def revise(memory: Memory, problem: Problem) -> Fit:
     features = sparse.hstack([sparse.vstack([new, old]), np.ones((matrix.rows + len(old_rows), 1))], "csr", np.float32)
     scores = np.vstack([memory.scorer.score(matrix), memory.scores[old_rows]])
     logits = scores * memory.slopes + memory.intercepts
+    # A stand-in's target is what the model says of it now, so that stand-ins resist a change and never ask for one.
+    before = np.where(memory.shares[-outputs:] > 0, logits[matrix.rows :], -np.inf)
+    targets = softmax(before, axis=1) if competing else expit(before)
+    truth = np.vstack([problem.targets.to_scipy().toarray()[:, -outputs:] > 0, targets])[:, free]
     if len(free) < outputs:
         logits = logits[:, free] - logsumexp(np.delete(logits, free, axis=1), axis=1, keepdims=True)
-    old_truth = (
-        memory.truth[old_rows] if problem.multilabel else memory.truth[old_rows, None] == np.arange(problem.labels)
-    )
-    truth = np.vstack([problem.targets.to_scipy().toarray() > 0, old_truth])[:, -outputs:][:, free]
     weights = np.append(problem.weights, np.full(len(old_rows), memory.rows / max(len(old_rows), 1)))
 
-    freshness = _FRESH_VARIANCE / (new.power(2).sum() / matrix.rows + 1e-12)
+    freshness = np.where(memory.shares[-outputs:][free] > 0, _FRESH_VARIANCE, _NEWCOMER_VARIANCE)
+    freshness = freshness / (new.power(2).sum() / matrix.rows + 1e-12)
     knowledge = _KNOWLEDGE / (outputs if competing else 1) * memory.frequencies[touched] * typical**2
-    precisions = np.append(knowledge + 1 / freshness, 1)[:, None]
+    precisions = np.vstack([knowledge[:, None] + 1 / freshness, np.ones(len(free))])
     rival = None if not competing else 0.0 if len(free) < outputs else -np.inf
 
     def change(counted: np.ndarray) -> np.ndarray:
@@ -116,7 +117,7 @@ def _stand_ins(memory: Memory, touched: np.ndarray, typical: np.ndarray, problem
     lifts = np.exp(np.maximum(sharpness * table, -30))
     rates = np.minimum(frequencies[:, None] * lifts / (lifts @ shares)[:, None], 1)
 
-    random, cells = np.random.default_rng(0), [np.empty((2, 0), np.intp)]
+    random, cells = np.random.default_rng(memory.rows), [np.empty((2, 0), np.intp)]
     for label in np.unique(labels):
         own = np.flatnonzero(labels == label)
         columns = np.repeat(np.arange(len(touched)), random.binomial(len(own), rates[:, label]))
