@@ -63,7 +63,7 @@ def _shrunk(model: Model, budget: int) -> Model:
         count -= excess // each + 1
         if count < (0 if first else 1):
             raise InputError(
-                f"This model cannot fit in {budget:,} bytes: its labels, settings and any lexicon, rules or encoder take "
+                f"This model cannot fit in {budget:,} bytes: its labels, settings and any lexicon or encoder take "
                 f"nearly {_size(small):,}. Raise max_size."
             )
 
