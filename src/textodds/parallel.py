@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -14,12 +14,12 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def ordered_map(work: Callable[[Item], Result], items: Sequence[Item], threads: int | None) -> Iterator[Result]:
+def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], threads: int | None) -> Iterator[Result]:
     """Like `map`, with only a few results waiting at any time. `threads=None` uses every core.
 
     The pool lives for one call, so a forked process never inherits one.
     """
-    workers = 1 if len(items) < 2 else min(threads or core_count(), len(items))
+    workers = 1 if isinstance(items, Sized) and len(items) < 2 else threads or core_count()
     if workers == 1:
         yield from map(work, items)
         return

@@ -2,6 +2,7 @@ import operator
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from itertools import chain
 from typing import Annotated, Any
 
@@ -10,6 +11,7 @@ import typer
 from textodds.cli import console
 from textodds.cli.arguments import Cluster, DataPaths, ModelPath, Reading, Threads, with_option_groups
 from textodds.errors import InputError
+from textodds.progress import tracked
 
 _MOST_ROWS_IN_A_TABLE = 1000
 _LONGEST_TEXT_SHOWN = 80
@@ -48,6 +50,7 @@ def predict(
     """Label texts: one row out for each row in, in order."""
     from textodds.classifier.model import Model
     from textodds.classifier.tables import Tabulator
+    from textodds.parallel import ordered_map
     from textodds.readers import Source
     from textodds.writers import check_output, write_table
 
@@ -56,7 +59,7 @@ def predict(
     on_terminal, totals = output is None and sys.stdout.isatty(), [0, 0, 0]
 
     def counted(results: Iterable[Any]) -> Iterator[Any]:
-        for table, more in results:
+        for table, more in tracked(results, "Predicting", 0):
             totals[:] = map(operator.add, totals, more)
             yield table
 
@@ -71,7 +74,7 @@ def predict(
 
             tables = counted(predicted(stack.enter_context(connected(cluster)), source, tabulator))
         else:
-            tables = counted(tabulator.table(batch, threads) for batch in source.batches())
+            tables = counted(ordered_map(partial(tabulator.table, threads=1), source.batches(), threads))
         first = next(tables, None) or tabulator.empty(keep or ())
         if on_terminal and first.num_rows <= _MOST_ROWS_IN_A_TABLE:
             for table in chain([first], tables):
