@@ -5,7 +5,6 @@ import io
 import json
 import subprocess
 import sys
-import warnings
 from itertools import permutations, product
 
 import numpy as np
@@ -15,7 +14,6 @@ from pytest import approx
 import textodds
 from textodds import AspectClassifier
 from textodds.aspect.parsing import is_installed
-from textodds.cli import main
 from textodds.errors import InputError
 
 ASPECTS = ("food", "service", "wine", "music")
@@ -181,25 +179,13 @@ def test_a_mistake_in_training_says_what_to_do(options, labels, message):
 
 
 @pytest.fixture
-def run(capsys, monkeypatch, tmp_path):
+def run(command, tmp_path):
     """Runs `textodds aspect ...` in a folder with mentions.csv, reviews.csv and a model m, and gives its output."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(warnings, "showwarning", warnings.showwarning)
     rows = (f"{text},{aspect},{label}\n" for (text, aspect), label in sample())
     (tmp_path / "mentions.csv").write_text("text,aspect,label\n" + "".join(rows))
     (tmp_path / "reviews.csv").write_text(f"id,text\na,We left early.\nb,{REVIEW}\n")
-
-    def command(*arguments, terminal=False):
-        monkeypatch.setattr(sys, "argv", ["textodds", "aspect", *arguments])
-        monkeypatch.setattr(sys.stdout, "isatty", lambda: terminal)
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = capsys.readouterr()
-        assert stop.value.code == 0, printed.err
-        return printed.out
-
-    command("train", "mentions.csv", "-o", "m", "--model", "linear", "--parser", "none")
-    return command
+    command("aspect", "train", "mentions.csv", "-o", "m", "--model", "linear", "--parser", "none")
+    return lambda *arguments, **options: command("aspect", *arguments, **options).out
 
 
 def records(output, *columns):
