@@ -109,7 +109,7 @@ def encode_labels(given: Any) -> tuple[Labels, Matrix]:
         given = given.toarray()
     if len(getattr(given, "shape", ())) == 2:
         return _encode_table(given)
-    for method in ("to_pylist", "to_list", "tolist"):
+    for method in ("to_pylist", "tolist", "to_list"):
         given = getattr(given, method)() if hasattr(given, method) else given
     given = given if isinstance(given, list) else list(given)
 

@@ -61,7 +61,7 @@ def forget(model: Model, examples: Examples, threads: int | None) -> Model:
             "could become negative. The model is unchanged."
         )
     left = _without_empty_labels(left.keeping(np.flatnonzero(left.featuriser.frequencies)))
-    held_out = model.held_out.take(np.flatnonzero(~np.isin(model.held_out.fingerprints, prints)))
+    held_out = model.held_out.take(np.flatnonzero(~np.isin(model.held_out.fingerprints, prints, kind="sort")))
     return _from_counts(left, [replace(model, held_out=held_out, fingerprints=remaining, receipts=receipts)])
 
 

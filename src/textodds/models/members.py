@@ -21,7 +21,6 @@ from textodds.parallel import ordered_map
 from textodds.progress import tracked
 
 _BAYES_SMOOTHING = np.float32(0.1)  # in mean values of a feature
-_TOLERANCE, _MOST_PASSES = 0.6, 8
 
 
 class _Tuning(NamedTuple):
@@ -30,10 +29,12 @@ class _Tuning(NamedTuple):
     bias_variance: float
     smoothing_power: float  # of the label's share of the words
     floor: float  # added to each squared ratio
+    tolerance: float
+    passes: int
 
 
 # Where labels do not compete, each must rank its own few rows above all the others, with little to go on.
-_ONE_LABEL, _MANY_LABELS = _Tuning(1, 0, 0.1, 0.5, 0), _Tuning(0.1, 0.7, 1, 0.2, 0.2)
+_ONE_LABEL, _MANY_LABELS = _Tuning(1, 0, 0.1, 0.5, 0, 0.6, 8), _Tuning(0.1, 0.7, 1, 0.2, 0.2, 0.2, 20)
 
 
 class Members(NamedTuple):
@@ -79,8 +80,8 @@ class Ensemble:
             padded(variances),
             tuning.bias_variance,
             False,
-            _TOLERANCE,
-            _MOST_PASSES,
+            tuning.tolerance,
+            tuning.passes,
             problem.order,
         )
         # Naive Bayes ranks a rare label's rows badly, and so would spoil a multi-label blend.
