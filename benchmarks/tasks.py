@@ -10,6 +10,8 @@ from benchmarks import corpora
 from benchmarks.timing import header, row
 from textodds import Classifier
 
+MINI_LM = "sentence-transformers/all-MiniLM-L6-v2"
+
 
 def multilabel(data: Path) -> None:
     header("Corpus", "Model", "Macro AUC", "Micro-F1", "Macro-F1")
@@ -77,10 +79,12 @@ def models(data: Path) -> None:
     _table(data, ("cr", "rt-s", "ag-news", "banking77", "chnsenticorp"), [{"model": kind} for kind in kinds.split()])
 
 
+def encoder(data: Path) -> None:
+    _table(data, ("cr", "rt-s", "ag-news", "banking77"), [{"model": "auto", "encoder": MINI_LM}])
+
+
 def neural(data: Path) -> None:
-    encoder = "sentence-transformers/all-MiniLM-L6-v2"
-    variants = [{"model": "auto", "encoder": encoder}, {"model": "gaussian-nb", "encoder": encoder}]
-    _table(data, ("cr", "rt-s", "ag-news", "banking77"), [*variants, {"model": "mlp"}, {"model": "transformer"}])
+    _table(data, ("cr",), [{"model": "mlp"}, {"model": "gaussian-nb", "encoder": MINI_LM}, {"model": "transformer"}])
 
 
 def sizes(data: Path) -> None:
@@ -96,7 +100,8 @@ def sizes(data: Path) -> None:
 
 if __name__ == "__main__":
     tasks = {
-        task.__name__: task for task in (multilabel, decisions, updates, lexicons, features, models, sizes, neural)
+        task.__name__: task
+        for task in (multilabel, decisions, updates, lexicons, features, models, sizes, encoder, neural)
     }
     for chosen in sys.argv[2:] or tasks:
         tasks[chosen](corpora.data_folder())
