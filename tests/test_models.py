@@ -1,5 +1,7 @@
 """Each model against a worked example or an outside implementation."""
 
+import warnings
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -101,13 +103,25 @@ def test_svm_agrees_with_scikit_learn(classes):
     assert model.decision_function(matrix) == approx(peer.decision_function(matrix), abs=2e-3)
 
 
-@pytest.mark.filterwarnings("ignore:.*penalty")
+def logistic_peer(rows, labels, weights, c, penalty="l2"):
+    """The bias is a column of ones, so that it has a prior too. scikit-learn 1.10 renamed the options."""
+    rows = np.column_stack([rows, np.ones(len(rows))])
+    named = (
+        {"penalty": penalty} if "penalty" in LogisticRegression().get_params() else {"l1_ratio": int(penalty == "l1")}
+    )
+    peer = LogisticRegression(
+        C=c, solver="saga", fit_intercept=False, tol=1e-7, max_iter=10**5, random_state=0, **named
+    )
+    with warnings.catch_warnings(action="ignore"):
+        return peer.fit(rows, labels, weights).predict_proba(rows)
+
+
 @pytest.mark.parametrize("penalty", ["l2", "l1"])
 def test_logistic_agrees_with_scikit_learn(penalty):
     matrix, labels, weights = counts(2)
-    peer = LogisticRegression(C=0.5, penalty=penalty, solver="liblinear", tol=1e-8).fit(matrix, labels, weights)
+    expected = logistic_peer(matrix.toarray(), labels, weights, 0.5, penalty)
     model = Classifier(model="logistic", C=0.5, penalty=penalty, **EXACT).fit(matrix, labels, weights)
-    assert model.predict_proba(matrix) == approx(peer.predict_proba(matrix), abs=2e-3)
+    assert model.predict_proba(matrix) == approx(expected, abs=2e-3)
 
 
 def test_nbsvm_is_an_svm_on_scaled_features_then_interpolated():
@@ -125,9 +139,8 @@ def test_nb_logistic_is_logistic_regression_on_scaled_features():
     matrix, labels, _ = counts(2)
     rows = matrix.toarray()
     p, q = ((1 + rows[labels == label].sum(axis=0)) / (1 + np.sum(labels == label)) for label in (1, 0))
-    peer = LogisticRegression(C=4, solver="liblinear", tol=1e-8).fit(rows * np.log(p / q), labels)
     model = Classifier(model="nb-logistic", **EXACT).fit(matrix, labels)
-    assert model.predict_proba(matrix) == approx(peer.predict_proba(rows * np.log(p / q)), abs=5e-3)
+    assert model.predict_proba(matrix) == approx(logistic_peer(rows * np.log(p / q), labels, None, 4), abs=5e-3)
 
 
 @pytest.mark.parametrize("name", ["multinomial-nb", "svm", "logistic"])
