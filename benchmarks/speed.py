@@ -3,6 +3,7 @@
 import sys
 import warnings
 from functools import partial
+from statistics import median
 
 from threadpoolctl import threadpool_limits
 
@@ -41,10 +42,12 @@ def main() -> None:
         if name == CORPORA[0]:
             batches = [batch().texts for batch in Inputs.of(texts).batches()]
             scanning, _ = timed(lambda batches=batches: [len(tokenise(part, spans=False)) for part in batches])
-            doubled, _ = timed(partial(model.set_params(threads=2).predict, texts))
+            turns = [
+                [timed(partial(model.set_params(threads=n).predict, texts), 0.5)[0] for n in (1, 2)] for _ in range(5)
+            ]
             size = sum(len(part.data) for part in batches) / 1e6
             rates = f"the tokeniser alone scans {size / scanning:.0f} MB/s, and predict does {size / predicting:.0f}"
-            closing = f"\nOn {name}, {rates}. Two threads predict {predicting / doubled:.2f}x as fast as one."
+            closing = f"\nOn {name}, {rates}. Two threads predict {median(one / two for one, two in turns):.2f}x as fast as one."
     print(closing)
 
 

@@ -113,25 +113,30 @@ def encode_labels(given: Any) -> tuple[Labels, Matrix]:
         given = getattr(given, method)() if hasattr(given, method) else given
     given = given if isinstance(given, list) else list(given)
 
-    multilabel = any(issubclass(kind, _COLLECTIONS) for kind in set(map(type, given)))
-    if multilabel:
-        rows = [row if isinstance(row, _COLLECTIONS) else [row] for row in given]
-        given, lengths = list(chain.from_iterable(rows)), np.array([len(row) for row in rows])
-        if len(set(lengths)) == 1 and lengths[0] > 1 and _distinct(given).keys() <= {0, 1}:
-            return _encode_table(np.array(rows))
-    else:
-        lengths = np.ones(len(given), np.int64)
+    if not any(issubclass(kind, _COLLECTIONS) for kind in set(map(type, given))):
+        classes, codes = _numbered(given)
+        return Labels(classes), _ones(codes >= 0, codes[codes >= 0], len(classes))
+    rows = [row if isinstance(row, _COLLECTIONS) else [row] for row in given]
+    given, lengths = list(chain.from_iterable(rows)), np.array([len(row) for row in rows])
+    if len(set(lengths)) == 1 and lengths[0] > 1 and _distinct(given).keys() <= {0, 1}:
+        return _encode_table(np.array(rows))
+    classes, codes = _numbered(given)
+    cells = np.unique((owners(offsets_from(lengths)) * len(classes) + codes)[codes >= 0])
+    row_numbers, codes = np.divmod(cells, max(len(classes), 1))
+    return Labels(classes, "lists"), _ones(np.bincount(row_numbers, minlength=len(rows)), codes, len(classes))
 
-    distinct = _distinct(given)
+
+def _numbered(labels: list[Any]) -> tuple[list[Any], np.ndarray]:
+    """The classes, and each label's place among them, or -1 for a gap."""
+    distinct = _distinct(labels)
     classes = _checked_classes([_plain(label) for label in distinct if not is_gap(label) and label != ""])
     places = {label: place for place, label in enumerate(classes)}
     distinct.update({label: places.get(_plain(label), -1) for label in distinct})
-    codes = np.fromiter(map(distinct.__getitem__, given), np.int64, len(given))
-    cells = (owners(offsets_from(lengths)) * len(classes) + codes)[codes >= 0]
-    row_numbers, codes = np.divmod(np.unique(cells) if multilabel else cells, max(len(classes), 1))
-    offsets = offsets_from(np.bincount(row_numbers, minlength=len(lengths)))
-    targets = Matrix(offsets, codes.astype(np.int32), np.ones(len(codes), np.float32), len(classes))
-    return Labels(classes, "lists" if multilabel else "single"), targets
+    return classes, np.fromiter(map(distinct.__getitem__, labels), np.int32, len(labels))
+
+
+def _ones(lengths: np.ndarray, codes: np.ndarray, width: int) -> Matrix:
+    return Matrix(offsets_from(lengths), codes.astype(np.int32, copy=False), np.ones(len(codes), np.float32), width)
 
 
 def _encode_table(given: Any) -> tuple[Labels, Matrix]:

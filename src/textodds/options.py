@@ -51,7 +51,7 @@ MODELS: dict[str, dict[str, Any]] = {
 }
 PRESETS: dict[str, dict[str, Any]] = {
     "sentiment": {"lexicon": [BUILT_IN_LEXICON]},
-    "spam": {"model": "svm", "ngrams": 1, "chars": (4, 4), "C": 4.0, "mail": True},
+    "spam": {"model": "svm", "ngrams": 1, "chars": (4, 4), "C": 4.0, "tolerance": 0.01, "mail": True},
     "language": {
         "model": "multinomial-nb",
         "chars": (3, 3),
