@@ -47,7 +47,8 @@ def main() -> None:
             ]
             size = sum(len(part.data) for part in batches) / 1e6
             rates = f"the tokeniser alone scans {size / scanning:.0f} MB/s, and predict does {size / predicting:.0f}"
-            closing = f"\nOn {name}, {rates}. Two threads predict {median(one / two for one, two in turns):.2f}x as fast as one."
+            gain = median(one / two for one, two in turns)
+            closing = f"\nOn {name}, {rates}. Two threads predict {gain:.2f}x as fast as one."
     print(closing)
 
 
