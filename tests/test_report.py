@@ -16,7 +16,7 @@ def show(browser, tmp_path):
     page, requests, complaints = browser.new_page(viewport={"width": 1280, "height": 900}), [], []
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: complaints.append(message.text))
-    page.on("pageerror", complaints.append)
+    page.on("pageerror", lambda event: complaints.append(event))
     path = tmp_path / "page.html"
 
     def opened(html):
