@@ -155,3 +155,8 @@ def test_a_model_file_holds_no_text_from_a_single_row(tickets, tmp_path):
     model.partial_fit(["hushword there"], ["bug"]).save(tmp_path / "m")
     saved = (tmp_path / "m").read_bytes()
     assert b"refund" in saved and b"secretword" not in saved and b"hushword" not in saved
+
+
+def test_a_model_that_ignores_punctuation_knows_its_own_rows():
+    model = Classifier(preset="language").fit(["Hello, you 2!", "good day", "Guten Tag."], ["en", "en", "de"])
+    assert model.forget(["Hello, you 2!"], ["en"]).trained.total_rows == 2

@@ -79,8 +79,11 @@ class Analyser:
     def _stop_table(self) -> PhraseTable:
         return PhraseTable(self.stop_words, self.unit)
 
+    def words(self, texts: Texts, spans: bool = False) -> Tokens:
+        return tokenise(texts, self.unit, spans, self._letters_only)
+
     def analyse(self, texts: Texts, spans: bool = False) -> Analysis:
-        words = marked = tokenise(texts, self.unit, spans or self.fields or bool(self.stop_words), self._letters_only)
+        words = marked = self.words(texts, spans or self.fields or bool(self.stop_words))
         negated = self.negation.scope(words) if self.negation else None
         if self.marks_negation and negated is not None:
             marked = marked._replace(hashes=marked.hashes + negated * _NEGATED)

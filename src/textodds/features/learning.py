@@ -129,7 +129,7 @@ def row_fingerprints(featuriser: Featuriser, rows: Rows) -> np.ndarray:
     prints = _numeric_fingerprints(rows)
     if rows.texts is None or not featuriser.reads_text:
         return prints
-    return prints + fingerprints(tokenise(rows.texts, featuriser.analyser.unit, spans=False))
+    return prints + fingerprints(featuriser.analyser.words(rows.texts))
 
 
 def commonest_words(batches: Batches, unit: Unit, count: int) -> list[str]:
