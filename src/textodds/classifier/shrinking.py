@@ -21,11 +21,11 @@ _WEIGHTS_AT_ONCE = 2**22
 def within_budget(model: Model, trial: Model, unseen: Examples, threads: int | None) -> Model:
     """`trial` is the same kind of model, trained without the rows `unseen`. Shrinking it too shows what that costs."""
     budget = model.settings["max_size"]
-    if _size(model) <= budget:
+    if (size := _size(model)) <= budget:
         return model
     if model.bayes and (model.bayes.numeric or model.bayes.estimate == "bayes"):
         raise InputError("Naive Bayes with numeric columns or estimate=bayes cannot be shrunk. Use max_features.")
-    note = f"Shrunk from {_size(model) / 1e6:.2f} MB and {model.featuriser.width:,} features."
+    note = f"Shrunk from {size / 1e6:.2f} MB and {model.featuriser.width:,} features."
     if unseen.inputs.size:
         before, after = (_judged(each, unseen, threads) for each in (trial, _shrunk(trial, budget)))
         was, now = (held_out.quality(held_out.calibration())[0] for held_out in (before, after))

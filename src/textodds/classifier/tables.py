@@ -31,8 +31,8 @@ class Tabulator:
     with_texts: bool = False
     interval: float | None = None
 
-    def table(self, batch: Any, threads: int | None) -> tuple[pa.RecordBatch, Totals]:
-        parts = self.model.each_batch(self._decide, self.model.inputs(batch), threads)
+    def table(self, batch: Any) -> tuple[pa.RecordBatch, Totals]:
+        parts = self.model.each_batch(self._decide, self.model.inputs(batch), threads=1)
         decisions = Decisions.joined(list(parts))
         kept = {"text": batch.texts} if self.with_texts and batch.texts is not None else batch.kept
         unknown = decisions.reason_codes == REASONS.index("no evidence")

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from textodds import storage
 from textodds.classifier import recipe, training
@@ -96,6 +95,8 @@ class Tally:
         old, new = self.featuriser.numeric, like.numeric
         if old is None or new is None or old is new:
             return self.counts
+        from scipy import sparse
+
         block, at = like.continuous // 3, np.arange(len(old.names))
         scale, shift = old.spreads / new.spreads, (old.centres - new.centres) / new.spreads
         change = sparse.eye_array(self.counts.width, format="lil")

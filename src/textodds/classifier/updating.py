@@ -105,15 +105,18 @@ def _from_counts(tally: Tally, sources: Sequence[Model]) -> Model:
     first = sources[0]
     bayes = recipe.naive_bayes(tally.settings, tally.labels, tally.featuriser.continuous)
     nothing = first.held_out.take(np.arange(0)).under(first.labels, tally.labels)
-    counted: dict[str, Any] = {
-        "featuriser": tally.featuriser,
-        "labels": tally.labels,
-        "counts": tally.counts,
-    } | tally.totals
-    blank: dict[str, Any] = {"held_out": nothing, "names": {}}
-    return _continued(
-        replace(first.without_row_hashes(), bayes=bayes, scorer=bayes.scorer(tally.counts), **counted, **blank), sources
+    model = replace(
+        first.without_row_hashes(),
+        labels=tally.labels,
+        featuriser=tally.featuriser,
+        scorer=bayes.scorer(tally.counts),
+        held_out=nothing,
+        names={},
+        bayes=bayes,
+        counts=tally.counts,
+        **tally.totals,
     )
+    return _continued(model, sources)
 
 
 def _continued(model: Model, sources: Sequence[Model]) -> Model:

@@ -2,7 +2,6 @@ import operator
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from functools import partial
 from itertools import chain
 from typing import Annotated, Any
 
@@ -74,7 +73,7 @@ def predict(
 
             tables = counted(predicted(stack.enter_context(connected(cluster)), source, tabulator))
         else:
-            tables = counted(ordered_map(partial(tabulator.table, threads=1), source.batches(), threads))
+            tables = counted(ordered_map(tabulator.table, source.batches(), threads))
         first = next(tables, None) or tabulator.empty(keep or ())
         if on_terminal and first.num_rows <= _MOST_ROWS_IN_A_TABLE:
             for table in chain([first], tables):

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import reduce
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -117,7 +117,7 @@ def _gather(hands: list[list[Examples]]) -> list[Examples]:
 
 def predicted(client: Client, source: Source, tabulator: Tabulator) -> Iterator[tuple[pa.RecordBatch, Totals]]:
     """The rows' results in order, with only a few pieces' results waiting at any time."""
-    shared = client.submit(_Shared, partial(tabulator.table, threads=1), pure=False)
+    shared = client.submit(_Shared, tabulator.table, pure=False)
     ahead, waiting = 2 * max(sum(client.nthreads().values()), 1), deque[Any]()
     for piece in pieces_of(source, _PREDICTED_AT_ONCE):
         waiting.append(client.submit(_predict, shared, piece, pure=False))
